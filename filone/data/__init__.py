@@ -1,0 +1,1 @@
+"""Data sets: reading files, and preparing their rows for an algorithm."""

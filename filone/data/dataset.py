@@ -1,0 +1,40 @@
+"""What is known about a data set without loading its rows."""
+
+from typing import Literal
+
+from pydantic import BaseModel, Field
+
+Kind = Literal["table", "baskets"]
+ColumnType = Literal["number", "category", "boolean", "date", "items"]
+Cell = bool | int | float | str
+
+ITEMS = "items"  # the only column of a data set of baskets
+
+
+class ValueCount(BaseModel):
+    value: Cell
+    count: int
+
+
+class Column(BaseModel):
+    name: str
+    type: ColumnType
+    missing: int
+    distinct: int
+    min: Cell | None = None
+    max: Cell | None = None
+    commonest: list[ValueCount] = []
+    identifier: bool = Field(False, description="Left out of a job unless `input` names it.")
+
+
+class BasketLengths(BaseModel):
+    min: int
+    mean: float
+    max: int
+
+
+class Profile(BaseModel):
+    kind: Kind
+    rows: int
+    columns: list[Column]
+    lengths: BasketLengths | None = Field(None, description="Items a basket; null for a table.")
