@@ -1,0 +1,138 @@
+"""The rows and columns that a job works on, whatever form its algorithm takes them in."""
+
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import dataclass
+from typing import Generic, NamedTuple, TypeVar
+
+import numpy as np
+import pyarrow as pa
+
+from filone.arrays import Ints
+from filone.data.dataset import Column, ColumnType, Profile
+from filone.data.input import Input
+from filone.errors import InvalidError, suggestion
+
+Prepared = TypeVar("Prepared", covariant=True)
+Warn = Callable[[str], None]
+
+# A stand-in for each type of column, to try conditions on before any row is loaded.
+_NO_CELLS = {
+    "number": pa.array([], pa.float64()),
+    "category": pa.array([], pa.string()),
+    "boolean": pa.array([], pa.bool_()),
+    "date": pa.array([], pa.timestamp("us")),
+}
+
+
+@dataclass(frozen=True)
+class Form(Generic[Prepared]):
+    """A shape in which algorithms take their data."""
+
+    #: Checks `input` against the profile, before queueing, and fills in its defaults.
+    resolve: Callable[[Profile, Input, Warn], Input]
+    prepare: Callable[[pa.Table, Input, Warn], Prepared]
+    #: A few rows for the API's examples and for compiling kernels, and the name to upload them as.
+    sample: pa.Table
+    sample_name: str
+
+
+class Rows(NamedTuple):
+    table: pa.Table
+    numbers: Ints  # each row's index in the upload
+
+
+def listed(names: Iterable[str]) -> str:
+    quoted = [f"'{name}'" for name in names]
+    return ", ".join(quoted[:10]) + (f" and {len(quoted) - 10} more" if len(quoted) > 10 else "")
+
+
+def refuse_fields(spec: Input, fields: Iterable[str], reason: str) -> None:
+    for field in fields:
+        if getattr(spec, field) != Input.model_fields[field].default:
+            raise InvalidError(f"input.{field}: {reason}; leave it out.")
+
+
+def check_names(profile: Profile, spec: Input) -> None:
+    columns = {column.name: column for column in profile.columns}
+    for field, names in spec.named_columns().items():
+        for name in names:
+            if name not in columns:
+                raise InvalidError(
+                    f"input.{field}: the data set has no column '{name}'. "
+                    + suggestion(name, columns)
+                )
+    for condition in spec.where:
+        condition.holds(_NO_CELLS[columns[condition.column].type])
+
+
+def choose_columns(
+    profile: Profile,
+    spec: Input,
+    warn: Warn,
+    *,
+    suited: Collection[ColumnType],
+    allowed: Collection[ColumnType],
+) -> list[str]:
+    """The named columns, which must be of `allowed` types, or else all that are `suited`."""
+    columns = {column.name: column for column in profile.columns}
+    if spec.columns is not None:
+        for name in spec.columns:
+            if columns[name].type not in allowed:
+                raise InvalidError(
+                    f"input.columns: '{name}' is a {columns[name].type} column, and this algorithm "
+                    f"takes {' or '.join(allowed)} columns. Leave it out, or upload the file again "
+                    "with another type for it."
+                )
+        return spec.columns
+
+    def objection(column: Column) -> str | None:
+        if column.missing == profile.rows:
+            return "empty"
+        if column.identifier:
+            return "an identifier"
+        return None if column.type in suited else f"a {column.type} column"
+
+    taken = {*spec.exclude, spec.id, spec.target}
+    by_objection: dict[str | None, list[str]] = {}
+    for column in profile.columns:
+        if column.name not in taken:
+            by_objection.setdefault(objection(column), []).append(column.name)
+    chosen = by_objection.pop(None, [])
+    notes = [f"Left out as {why}: {listed(names)}." for why, names in by_objection.items()]
+    if not chosen:
+        advice = f"Upload {' or '.join(suited)} columns, or name some in input.columns."
+        raise InvalidError(" ".join(["No column is left to mine.", *notes, advice]))
+    for note in notes:
+        warn(note)
+    return chosen
+
+
+def choose_rows(table: pa.Table, spec: Input, features: list[str], warn: Warn) -> Rows:
+    """Apply `where`, then `missing` where that drops or refuses rows."""
+    keep = np.ones(table.num_rows, bool)
+    for condition in spec.where:
+        keep &= condition.holds(table[condition.column])
+    if not keep.any():
+        raise InvalidError("No row meets input.where; loosen its conditions.")
+    if spec.missing in ("drop", "error"):
+        matching = int(keep.sum())
+        for name in features:
+            if table[name].null_count:
+                gaps = keep & table[name].is_null().to_numpy()
+                if spec.missing == "error" and gaps.any():
+                    raise InvalidError(
+                        f"Row {gaps.argmax()} (counting from 0) has no value in column '{name}', "
+                        "and input.missing is 'error'. Fill it in, or set that to 'drop'."
+                    )
+                keep &= ~gaps
+        if not keep.any():
+            raise InvalidError("Every row has a missing value; exclude the emptiest columns.")
+        if dropped := matching - int(keep.sum()):
+            warn(f"Dropped {dropped:,} of {matching:,} rows for their missing values.")
+    return Rows(table if keep.all() else table.filter(keep), np.flatnonzero(keep))
+
+
+def class_codes(cells: pa.ChunkedArray) -> Ints:
+    """Classes numbered from 0, and −1 where missing."""
+    codes: Ints = cells.combine_chunks().dictionary_encode().indices.fill_null(-1).to_numpy()
+    return codes.astype(np.int64)

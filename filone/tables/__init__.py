@@ -1,0 +1,1 @@
+"""Tables read chunk by chunk: filtered, sorted, paged and exported without being held whole."""

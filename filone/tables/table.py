@@ -1,0 +1,77 @@
+"""A table as a sequence of Arrow chunks that are made or fetched on demand."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+from pydantic import BaseModel
+
+#: Computes a column from the stored columns and the table's constants, looked up by name.
+Formula = Callable[[Callable[[str], Any]], NDArray[Any]]
+
+
+class Layout(BaseModel):
+    sizes: list[int]  # rows in each chunk; there is always a chunk, if only an empty one
+    columns: list[str]  # as shown: stored ones and formulas
+    constants: dict[str, float] = {}
+
+
+@dataclass(frozen=True)
+class Table:
+    layout: Layout
+    chunk: Callable[[int], pa.RecordBatch]
+    #: If present, list columns hold indices into it, and are shown as lists of its strings.
+    vocabulary: pa.Array | None = None
+    formulas: Mapping[str, Formula] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, data: pa.Table) -> "Table":
+        """Chunk a table that is in memory."""
+        batches = [part for batch in data.to_batches() for part in split(batch)]
+        batches = batches or [pa.RecordBatch.from_pylist([], data.schema)]
+        layout = Layout(sizes=[len(batch) for batch in batches], columns=data.column_names)
+        return cls(layout, batches.__getitem__)
+
+    def __len__(self) -> int:
+        return sum(self.layout.sizes)
+
+    def chunks(self) -> Iterator[pa.RecordBatch]:
+        return map(self.chunk, range(len(self.layout.sizes)))
+
+    def column(self, chunk: pa.RecordBatch, name: str) -> pa.Array:
+        if name not in self.formulas or name in chunk.schema.names:
+            return chunk[name]
+
+        def operand(name: str) -> Any:
+            if name in self.layout.constants:
+                return self.layout.constants[name]
+            return self.column(chunk, name).to_numpy().astype(np.float64, copy=False)
+
+        return pa.array(self.formulas[name](operand))
+
+    def show(self, chunk: pa.RecordBatch, *, spelled_out: bool = True) -> pa.RecordBatch:
+        """A chunk as users see it. Unless spelled out, items stay dictionary-encoded."""
+        columns = {name: self.column(chunk, name) for name in self.layout.columns}
+        if self.vocabulary is not None:
+            for name, lists in columns.items():
+                if pa.types.is_list(lists.type):
+                    codes = lists.flatten()
+                    items = (
+                        self.vocabulary.take(codes)
+                        if spelled_out
+                        else pa.DictionaryArray.from_arrays(codes, self.vocabulary, safe=False)
+                    )
+                    offsets = lists.offsets.to_numpy()
+                    columns[name] = pa.ListArray.from_arrays(offsets - offsets[0], items)
+        return pa.record_batch(columns)
+
+
+def split(batch: pa.RecordBatch) -> Iterator[pa.RecordBatch]:
+    """Slices of about a megabyte: more if there are so many columns that headers would dominate."""
+    wanted = max(1 << 20, 2048 * batch.num_columns)
+    pieces = max(round(batch.nbytes / wanted), 1)
+    step = max(-(-len(batch) // pieces), 1)
+    return (batch.slice(start, step) for start in range(0, len(batch), step))
