@@ -1,0 +1,1 @@
+"""The algorithms. Nothing here knows of HTTP, Celery or Redis."""

@@ -1,0 +1,14 @@
+"""Every algorithm that the service offers."""
+
+from typing import Any
+
+from filone.mining.algorithm import Algorithm
+from filone.mining.associations import apriori
+from filone.mining.clustering import kmeans
+
+_ENTRIES: list[Algorithm[Any, Any]] = [
+    apriori.ALGORITHM,
+    kmeans.ALGORITHM,
+]
+
+CATALOGUE = {entry.name: entry for entry in _ENTRIES}

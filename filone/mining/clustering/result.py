@@ -1,0 +1,62 @@
+"""The tables, summary and model of a clustering around centres."""
+
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from filone.arrays import Floats, Int32s
+from filone.data.points import PointRecipe, Points
+from filone.mining.algorithm import Model, Predictor, Result
+from filone.mining.clustering.scores import agreement, silhouette
+from filone.mining.clustering.space import Space
+from filone.mining.context import Context
+from filone.tables.table import Table
+from filone.threads import Threads
+
+
+def centre_result(
+    points: Points,
+    centres: Floats,
+    labels: Int32s,
+    errors: Floats,
+    details: dict[str, Any],
+    context: Context,
+) -> Result:
+    """`errors` is each cluster's sum of squared distances."""
+    mean_silhouette, sampled = silhouette(points.values, labels, context)
+    summary = {
+        "k": len(centres),
+        "rows": len(labels),
+        "sse": float(errors.sum()),
+        "silhouette": mean_silhouette,
+        "silhouette_rows": sampled,
+        **details,
+        **(agreement(labels, points.classes) if points.classes is not None else {}),
+    }
+    by_column = np.ascontiguousarray(points.recipe.original_units(centres).T)
+    clusters = {
+        "cluster": np.arange(len(centres)),
+        "size": np.bincount(labels, minlength=len(centres)),
+        "center": pa.StructArray.from_arrays(list(by_column), points.recipe.columns),
+        "sse": errors,
+    }
+    assignments = {"row": points.rows, **points.passed_through, "cluster": labels}
+    return Result(
+        summary,
+        {"assignments": Table.of(pa.table(assignments)), "clusters": Table.of(pa.table(clusters))},
+        previews={"clusters": "-size"},
+        model=Model({"recipe": points.recipe.model_dump()}, {"centres": centres}),
+    )
+
+
+def centre_predictor(model: Model) -> Predictor:
+    recipe, centres = PointRecipe(**model.fields["recipe"]), model.arrays["centres"]
+
+    def predict(table: pa.Table) -> pa.Table:
+        space = Space(recipe.apply(table), Threads())
+        labels = space.nearest(centres).labels
+        distances = np.sqrt(space.squared_errors(centres, labels))
+        return pa.table({"cluster": labels, "distance": distances})
+
+    return Predictor(dict.fromkeys(recipe.columns, "number"), predict)
