@@ -1,61 +1,114 @@
 """From an uploaded file to typed batches and their profile."""
 
-import gzip
-from collections.abc import Callable
+import csv
+import zlib
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from errno import EDQUOT, EIO, EMFILE, ENOMEM, ENOSPC
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from zipfile import BadZipFile
 
+import fastexcel
 import polars as pl
 import pyarrow as pa
 
-from filone.data.dataset import ITEMS, BasketLengths, Column, Profile
-from filone.data.readers.options import Ingested, Reading, ReadLimits, ReadOptions
+from filone.data.profile import profile_baskets, profile_table
+from filone.data.readers.arff import read_arff
+from filone.data.readers.baskets import read_baskets
+from filone.data.readers.delimited import read_delimited
+from filone.data.readers.excel import read_excel
+from filone.data.readers.intake import Baskets, Grid, Intake
+from filone.data.readers.json_rows import read_json
+from filone.data.readers.options import Format, Ingested, ReadLimits, ReadOptions
+from filone.data.readers.spmf import read_spmf
+from filone.data.readers.stored import read_arrow, read_parquet
+from filone.data.readers.table import read_table
+from filone.data.readers.text import as_utf8
+from filone.data.readers.unpack import binary_format, text_format, unpack
 from filone.errors import InvalidError
+
+Reader = Callable[[Path, Intake], Grid | Baskets]
+
+BINARY_READERS: dict[Format | None, Reader] = {
+    "excel": read_excel,
+    "parquet": read_parquet,
+    "arrow": read_arrow,
+}
+TEXT_READERS: dict[Format | None, Reader] = {
+    None: read_delimited,
+    "spmf": read_spmf,
+    "arff": read_arff,
+    "json": read_json,
+    "jsonl": read_json,
+}
 
 
 def ingest(
     path: Path, options: ReadOptions, limits: ReadLimits, sink: Callable[[pa.RecordBatch], None]
 ) -> Ingested:
-    data = path.read_bytes()
-    data = gzip.decompress(data) if data.startswith(b"\x1f\x8b") else data
-    lines = [line.strip() for line in data.decode().splitlines() if line.strip()]
-    if not lines:
-        raise InvalidError("The file is empty.")
-    delimiter = "," if b"," in data else " "
-    ragged = len({line.count(delimiter) for line in lines[:1000]}) > 1
-    if options.format == "baskets" or (options.format is None and (ragged or delimiter == " ")):
-        item = pl.element().str.strip_chars()
-        baskets = pl.Series(lines).str.split(delimiter).list.eval(item.filter(item != ""))
-        baskets = baskets.list.unique(maintain_order=True)
-        table = pa.table({ITEMS: baskets.to_arrow().cast(pa.list_(pa.string()))})
-        sizes = baskets.list.len().to_numpy()
-        distinct = baskets.explode().n_unique()
-        profile = Profile(
-            kind="baskets",
-            rows=len(table),
-            columns=[Column(name=ITEMS, type="items", missing=0, distinct=distinct)],
-            lengths=BasketLengths(min=sizes.min(), mean=sizes.mean(), max=sizes.max()),
+    """Read the file, and pass its rows to `sink` in order and with one schema.
+
+    Writes scratch files beside `path`. Raises InvalidError or TooLargeError for bad input.
+    """
+    with TemporaryDirectory(dir=path.parent) as scratch, ThreadPoolExecutor(1) as helper:
+        intake = Intake(options, limits, Path(scratch))
+        with _blaming_the_file(intake):
+            source = _open(unpack(path, intake), intake)
+            if isinstance(source, Grid):
+                spool, describe = read_table(source, intake), profile_table
+            else:
+                spool, describe = read_baskets(source, intake), profile_baskets
+        profiling = helper.submit(describe, spool)
+        for batch in spool.read():
+            sink(batch)
+        profile = profiling.result()
+    intake.note(kind=profile.kind)
+    return Ingested(profile, intake.reading, intake.warnings)
+
+
+def _open(path: Path, intake: Intake) -> Grid | Baskets:
+    named = intake.options.format
+    found, readers = binary_format(path), BINARY_READERS
+    if found is None and named not in BINARY_READERS:
+        path, readers = as_utf8(path, intake), TEXT_READERS
+        found = named if named and named in readers else text_format(path, as_lines=bool(named))
+    elif named not in (None, "csv", "baskets", found):  # csv and baskets settle only the kind
+        raise InvalidError(f"format={named} was given, but the file is not that. Leave it out.")
+    intake.note(format=found)
+    source = readers[found](path, intake)
+    if intake.kind and isinstance(source, Grid) != (intake.kind == "table"):
+        raise InvalidError(
+            f"A file in {found} format cannot be read as {intake.kind}. Leave out format and kind;"
+            " a job can make baskets of a table."
         )
-    else:
-        frame = pl.read_csv(data, infer_schema_length=None, null_values=["?", ""])
-        table = frame.to_arrow()
-        table = table.cast(
-            pa.schema(
-                (field.name, pa.string() if field.type == pa.large_string() else field.type)
-                for field in table.schema
-            )
-        )
-        columns = [
-            Column(
-                name=cells.name,
-                type="number"
-                if cells.dtype.is_numeric()
-                else ("boolean" if cells.dtype == pl.Boolean else "category"),
-                missing=cells.null_count(),
-                distinct=cells.drop_nulls().n_unique(),
-            )
-            for cells in frame
-        ]
-        profile = Profile(kind="table", rows=len(table), columns=columns)
-    for batch in table.to_batches():
-        sink(batch)
-    return Ingested(profile, Reading(delimiter=delimiter), [])
+    return source
+
+
+@contextmanager
+def _blaming_the_file(intake: Intake) -> Iterator[None]:
+    """Libraries report damaged input in many ways. A failing disk is not the user's fault."""
+    try:
+        yield
+    except (
+        pa.ArrowException,
+        pl.exceptions.PolarsError,
+        pl.exceptions.PanicException,
+        fastexcel.FastExcelError,
+        BadZipFile,
+        NotImplementedError,  # a zip compression method
+        zlib.error,
+        csv.Error,
+        EOFError,
+        UnicodeError,
+        OSError,
+    ) as error:
+        if getattr(error, "errno", None) in (ENOSPC, EDQUOT, EIO, EMFILE, ENOMEM):
+            raise
+        what = intake.reading.format or intake.reading.compression or "data"
+        cause = str(error).strip().partition("\n")[0][:200]
+        raise InvalidError(
+            f"The file cannot be read as {what} ({cause}). It may be damaged or cut short: export"
+            " it again, and with curl send it with --data-binary."
+        ) from error

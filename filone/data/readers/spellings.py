@@ -1,0 +1,226 @@
+"""The ways a column spells its values. Each reads the cells that fit it and leaves the rest null."""
+
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+import polars as pl
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from filone.data.readers.options import DateOrder, DecimalMark
+from filone.data.readers.text import tidy
+
+EXACT_IN_A_FLOAT = 2**53
+
+SHEET_ERRORS = frozenset(["#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!"])
+MISSING = SHEET_ERRORS.union(
+    ["", "?", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NaT", "NULL", "null", r"\N"]
+)
+# Missing among numbers, dates and booleans, but values like any other among words.
+PLACEHOLDERS = frozenset(
+    ["None", "none", "NONE", "Null", "nil", "na", "n.a.", "N.A.", "NAN", "-", "--", "–", "—", "."]
+)
+INFINITIES = frozenset(
+    sign + word
+    for sign in ("", "+", "-")
+    for word in ("inf", "Inf", "INF", "infinity", "Infinity", "∞")
+)
+NO_VALUE = MISSING | PLACEHOLDERS | INFINITIES
+
+# As programs and the commonest spreadsheet languages write them.
+TRUTHS = dict.fromkeys(["true", "wahr", "vrai", "verdadero"], True)
+TRUTHS |= dict.fromkeys(["false", "falsch", "faux", "falso"], False)
+# Labels in their own right, unless the user asks for booleans.
+ANSWERS = dict.fromkeys(["yes", "y", "t", "on", "1"], True)
+ANSWERS |= dict.fromkeys(["no", "n", "f", "off", "0"], False)
+
+
+def _number_pattern(point: str, group: str) -> str:
+    grouped = rf"[1-9][0-9]{{0,2}}(?:(?:[{group} '’][0-9]{{3}})+|(?:,[0-9]{{2}})+{group}[0-9]{{3}})"
+    return rf"[-+−]?(?:(?:{grouped}|[0-9]+)(?:{point}[0-9]*)?|{point}[0-9]+)(?:[eE][-+]?[0-9]+)?"
+
+
+# These patterns are run both by Python, on samples, and by polars, on whole columns.
+NUMBER: dict[DecimalMark, str] = {
+    "point": _number_pattern(r"\.", ","),
+    "comma": _number_pattern(",", r"\."),
+}
+CODE = r"0[0-9]+(?:[.,][0-9]+)?"
+EITHER_ORDER = r"(?:0?[1-9]|1[0-2])[-/.](?:0?[1-9]|1[0-2])[-/.][0-9]{2}.*"
+
+_MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+_DATE = re.compile(
+    rf"(?i)(\d{{1,4}}|{_MONTH})([-/. ])(\d\d?|{_MONTH})(\2|, )(\d{{1,4}})"
+    r"(?:(T|,? )\d\d?:\d\d(:\d\d(?:\.\d+)?)?( ?[ap]m)?(?:( ?)(Z|UTC|[-+]\d\d(?::?\d\d)?))?)?",
+    re.ASCII,
+)
+
+
+@dataclass(frozen=True)
+class Spelling:
+    def convert(self, cells: pa.Array) -> pa.Array:
+        """Each distinct text is read once."""
+        encoded = cells.dictionary_encode()
+        texts = pl.DataFrame({"text": tidy(encoded.dictionary)})
+        values = texts.select(self.read(pl.col("text"))).to_series().to_arrow()
+        is_text = pa.types.is_large_string(values.type)
+        return (values.cast(pa.string()) if is_text else values).take(encoded.indices)
+
+    def read(self, text: pl.Expr) -> pl.Expr:
+        raise NotImplementedError
+
+
+@dataclass(frozen=True)
+class Native(Spelling):
+    """Cells that the file stores with their type."""
+
+    def convert(self, cells: pa.Array) -> pa.Array:
+        return pc.if_else(pc.is_finite(cells), cells, None) if cells.type == pa.float64() else cells
+
+
+@dataclass(frozen=True)
+class Text(Spelling):
+    missing: frozenset[str]
+    only: str | None = None  # while a column is undecided, cells unlike this are wanted as evidence
+
+    def read(self, text: pl.Expr) -> pl.Expr:
+        fits = ~text.is_in(list(self.missing))
+        return pl.when(fits & _matches(text, self.only) if self.only else fits).then(text)
+
+
+@dataclass(frozen=True)
+class Boolean(Spelling):
+    missing: frozenset[str]
+    answers: bool
+
+    def read(self, text: pl.Expr) -> pl.Expr:
+        truths = TRUTHS | ANSWERS if self.answers else TRUTHS
+        value = text.str.to_lowercase().replace_strict(truths, default=None)
+        return pl.when(~text.is_in(list(self.missing))).then(value)
+
+
+@dataclass(frozen=True)
+class Number(Spelling):
+    missing: frozenset[str]
+    decimal: DecimalMark | None  # None reads only numbers without a point or comma
+    whole: bool
+    unit: str = ""
+    codes: bool = False  # whether 007, and integers that lose digits, are numbers
+
+    def convert(self, cells: pa.Array) -> pa.Array:
+        """Plain numbers are cast at once; only the others take the slower, general way."""
+        if self.unit:
+            return super().convert(cells)
+        texts = pl.Series(cells)
+        if (texts.first() or "")[:1] == " ":  # type: ignore[index]
+            texts = texts.str.strip_chars()
+        plain = texts.str.replace(",", ".", literal=True) if self.decimal == "comma" else texts
+        values = plain.cast(pl.Float64, strict=False).to_numpy()
+        sure = np.abs(values) < EXACT_IN_A_FLOAT
+        sure &= ~(_true(pc.starts_with(cells, "0")) & (values >= 1))
+        if self.decimal != "point":
+            sure &= ~texts.str.contains(".", literal=True).fill_null(False).to_numpy()
+        if self.missing:
+            sure &= ~texts.is_in(list(self.missing)).fill_null(False).to_numpy()
+        if self.whole:
+            sure &= values == np.floor(values)
+            values = np.where(sure, values, 0).astype(np.int64)
+        if sure.all():
+            return pa.array(values)
+        doubtful = pa.array(~sure)
+        return pc.replace_with_mask(
+            pa.array(values), doubtful, super().convert(cells.filter(doubtful))
+        )
+
+    def read(self, text: pl.Expr) -> pl.Expr:
+        fits = ~text.is_in(list(self.missing))
+        if self.unit:
+            text = text.str.replace(self.unit, "", literal=True).str.strip_chars()
+        fits &= _matches(text, NUMBER[self.decimal or "point"])
+        if self.decimal is None:
+            fits &= ~text.str.contains("[.,]")
+        marks = {" ": "", "'": "", "’": "", "−": "-"}
+        marks |= {".": "", ",": "."} if self.decimal == "comma" else {",": ""}
+        plain = text.str.replace_many(list(marks), list(marks.values()))
+        value = plain.cast(pl.Float64, strict=False)
+        exact = value.abs() < EXACT_IN_A_FLOAT
+        if not self.codes:
+            fits &= ~_matches(text, CODE)
+        if self.whole:
+            rounded = pl.when(exact & (value == value.floor())).then(value)
+            integer = plain.cast(pl.Int64, strict=False)
+            return pl.when(fits).then(integer.fill_null(rounded.cast(pl.Int64, strict=False)))
+        if not self.codes:
+            fits &= exact | plain.str.contains("[.eE]")
+        return pl.when(fits & value.is_finite()).then(value)
+
+
+@dataclass(frozen=True)
+class Date(Spelling):
+    missing: frozenset[str]
+    formats: frozenset[str]
+
+    def read(self, text: pl.Expr) -> pl.Expr:
+        moments = []
+        for form in sorted(self.formats):
+            moment = text.str.to_datetime(form, time_unit="us", strict=False, cache=False)
+            moment = moment.dt.replace_time_zone(None) if "%#z" in form else moment
+            # %Y would take the 24 of 31/01/24 for the year 24.
+            is_sound = text.str.contains("^[0-9]{4}") | (moment.dt.year() >= 1000)
+            moments.append(pl.when(is_sound & moment.dt.year().is_between(1, 9999)).then(moment))
+        value = pl.when(~text.is_in(list(self.missing))).then(pl.coalesce(moments))
+        return value if any(":" in form for form in self.formats) else value.dt.date()
+
+
+@lru_cache(maxsize=4096)
+def date_formats(text: str) -> dict[DateOrder, str]:
+    """How to read a date under each order that it allows. Empty if the text is not a date."""
+    if not (match := _DATE.fullmatch(text)):
+        return {}
+    first, mark, second, next_mark, last, gap, seconds, half, zone_gap, zone = match.groups("")
+    clock = ""
+    if gap:
+        clock = f"{gap}{'%I' if half else '%H'}:%M{seconds and ':%S'}{'%.f' * ('.' in seconds)}"
+        clock += half and half[:-2] + "%p"
+        clock += zone_gap + ("%#z" if zone[:1] in ("+", "-") else zone)
+
+    def spelled(*parts: str) -> str:
+        return f"{parts[0]}{mark}{parts[1]}{next_mark}{parts[2]}{clock}"
+
+    def month(part: str) -> str:
+        if part.isdigit():
+            return "%m" if 1 <= int(part) <= 12 else ""
+        return "%b" if len(part) == 3 else "%B"
+
+    def is_day(part: str) -> bool:
+        return part.isdigit() and len(part) <= 2 and 1 <= int(part) <= 31
+
+    named = not (first + second).isdigit()
+    if mark == " " and not named:
+        return {}
+    if len(first) == 4 and first.isdigit():
+        form = spelled("%Y", month(second), "%d")
+        return {"dmy": form, "mdy": form} if month(second) and is_day(last) else {}
+    # Short years only where they cannot be a version or a part number, such as 1.2.10.
+    short_year = named or mark == "/" or (mark == "." and len(first + second) == 4)
+    if len(last) != 4 and not (len(last) == 2 and short_year):
+        return {}
+    year = "%Y" if len(last) == 4 else "%y"
+    formats: dict[DateOrder, str] = {}
+    if is_day(first) and month(second):
+        formats["dmy"] = spelled("%d", month(second), year)
+    if month(first) and is_day(second):
+        formats["mdy"] = spelled(month(first), "%d", year)
+    if named:
+        return {order: form for form in formats.values() for order in ("dmy", "mdy")}
+    return formats
+
+
+def _matches(text: pl.Expr, pattern: str) -> pl.Expr:
+    return text.str.contains(f"^(?:{pattern})$")
+
+
+def _true(mask: pa.BooleanArray) -> np.ndarray:
+    return np.asarray(mask.fill_null(False) if mask.null_count else mask)

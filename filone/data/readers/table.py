@@ -1,0 +1,204 @@
+"""Give a grid's cells their types.
+
+Types are guessed from a sample, and the whole file is converted on that guess. Cells that do not
+fit join the sample. If that changes the guess, the file is converted again.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from functools import partial
+from itertools import chain
+from typing import NamedTuple, cast
+
+import numpy as np
+import polars as pl
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from filone.data.dataset import ColumnType
+from filone.data.profile import column_type
+from filone.data.readers import spellings
+from filone.data.readers.inference import Evidence, Judge, Verdict
+from filone.data.readers.intake import Grid, Intake, no_rows
+from filone.data.readers.report import Report
+from filone.data.readers.spellings import Native, Spelling
+from filone.data.readers.spool import Spool, in_parallel
+from filone.data.readers.text import PADDING, tidy, unstack
+from filone.errors import InvalidError, suggestion
+
+SAMPLE_ROWS = 400
+SAMPLE_CELLS = 100_000
+TYPES = ("number", "category", "boolean", "date")
+
+
+class Converted(NamedTuple):
+    batch: pa.RecordBatch
+    unread: list[tuple[int, str, int]]  # column, text, count
+
+
+def read_table(grid: Grid, intake: Intake) -> Spool:
+    intake.check_width(len(grid.names))
+    return _Conversion(grid, intake).run()
+
+
+class _Conversion:
+    def __init__(self, grid: Grid, intake: Intake) -> None:
+        self.grid, self.intake = grid, intake
+        self.names = _unique_names(grid.names, intake)
+        self.wanted = _wanted_types(self.names, intake)
+        self.given_missing = frozenset(text.strip() for text in intake.options.missing)
+        self.absent = spellings.NO_VALUE | self.given_missing
+        self.sample_rows = min(SAMPLE_ROWS, max(10, SAMPLE_CELLS // len(self.names)))
+        self.seen: list[dict[str, float]] = [{} for _ in self.names]
+        self.unread: list[Counter[str]] = []
+        self.native: set[int] = set()
+        self.blank: set[int] = set()  # columns with neither a name nor a value
+        self.spool = Spool(intake.scratch)
+
+    def run(self) -> Spool:
+        blocks: Iterator[pa.RecordBatch] = (block for block in self._blocks() if block.num_rows)
+        if (first := next(blocks, None)) is None:
+            raise no_rows()
+        self.native = {i for i, field in enumerate(first.schema) if field.type != pa.string()}
+        self._sample(first)
+        blocks, used = chain([first], blocks), None
+        verdicts = self._judge()
+        while used != (guess := [verdict.spelling for verdict in verdicts]):
+            self.spool.fill(self._convert_all(blocks, guess))
+            if not self.spool.rows:
+                raise no_rows()
+            if self._learn():
+                verdicts = self._judge()
+            blocks, used = self._blocks(), guess
+
+        report = Report(self.grid, self.intake, self.names, self.absent)
+        for index, verdict in enumerate(verdicts):
+            report.add(index, verdict, self.seen[index], self.unread[index])
+        report.finish(self.judge, self._drop_filler())
+        return self.spool
+
+    def _blocks(self) -> Iterator[pa.RecordBatch]:
+        """A stored type that the user overrides is turned back into text."""
+        for block in self.grid.blocks():
+            for index, wanted in self.wanted.items():
+                if column_type(block.schema.field(index).type) not in (wanted, "category"):
+                    block = block.set_column(index, "", block[index].cast(pa.string()))
+            yield block
+
+    def _sample(self, block: pa.RecordBatch) -> None:
+        # Random, since evenly spaced rows can fall in step with sorted data.
+        rows = np.sort(np.random.default_rng(0).permutation(block.num_rows)[: self.sample_rows])
+        if columns := [index for index in range(len(self.names)) if index not in self.native]:
+            texts = tidy(pa.concat_arrays(block.select(columns).take(rows).columns)).to_pylist()
+            for start, index in zip(range(0, len(texts), len(rows)), columns, strict=True):
+                counts = Counter(filter(None, texts[start : start + len(rows)]))
+                self.seen[index] = {text: count / len(rows) for text, count in counts.items()}
+
+    def _judge(self) -> list[Verdict]:
+        declared = self.grid.declared
+        columns = [
+            Evidence(
+                name, seen, self.wanted.get(i, declared.get(i)), i in declared, self.given_missing
+            )
+            for i, (name, seen) in enumerate(zip(self.names, self.seen, strict=True))
+        ]
+        self.judge = Judge(columns, self.grid, self.intake.options)
+        return [
+            Verdict(Native()) if index in self.native else self.judge.verdict(column)
+            for index, column in enumerate(columns)
+        ]
+
+    def _learn(self) -> bool:
+        """Add to the sample what the last conversion could not read. True if there was any."""
+        for seen, unread in zip(self.seen, self.unread, strict=True):
+            seen.update((text, count / self.spool.rows) for text, count in unread.items())
+        return any(text not in self.absent for unread in self.unread for text in unread)
+
+    def _convert_all(
+        self, blocks: Iterator[pa.RecordBatch], guess: list[Spelling]
+    ) -> Iterator[pa.RecordBatch]:
+        self.unread = [Counter() for _ in self.names]
+        unnamed = [index for index, name in enumerate(self.grid.names) if not name]
+        for batch, unread in in_parallel(partial(self._convert, guess), blocks):
+            for index, text, count in unread:
+                if len(self.unread[index]) < 2 * self.sample_rows + len(self.absent):
+                    self.unread[index][text] += count
+            unnamed = [index for index in unnamed if batch[index].null_count == len(batch)]
+            yield batch
+        self.blank = {index for index in unnamed if not self.unread[index]}
+
+    def _convert(self, guess: list[Spelling], block: pa.RecordBatch) -> Converted:
+        """Columns of one spelling are converted as one array, so a wide table costs no more."""
+        columns, unread = block.columns, []
+        alike = defaultdict(list)
+        for index, spelling in enumerate(guess):
+            alike[spelling, columns[index].type if index in self.native else None].append(index)
+        for (spelling, _), indices in alike.items():
+            cells = pa.concat_arrays([columns[index] for index in indices])
+            values = spelling.convert(cells)
+            if values.null_count > cells.null_count:
+                found = self._unread(cells, values, len(block))
+                unread += [(indices[position], text, count) for position, text, count in found]
+            for index, column in zip(indices, unstack(values, len(indices)), strict=True):
+                columns[index] = column
+        batch = pa.record_batch(columns, self.names)
+        if self.grid.has_filler and all(column.null_count for column in columns):
+            batch = batch.filter(has_text(block))
+        return Converted(batch, unread)
+
+    def _unread(self, cells: pa.Array, values: pa.Array, rows: int) -> list[tuple[int, str, int]]:
+        lost = pc.indices_nonzero(pc.and_(cells.is_valid(), values.is_null()))
+        texts = tidy(cells.take(lost).cast(pa.string()))
+        counts = (
+            pl.DataFrame({"column": lost.to_numpy() // rows, "text": texts})
+            .filter(pl.col("text") != "")
+            .group_by("column", "text", maintain_order=True)
+            .len()
+        )
+        is_absent = pl.col("text").is_in(list(self.absent))
+        rank = (~is_absent).cum_sum().over("column")
+        return counts.filter(is_absent | (rank <= self.sample_rows)).rows()
+
+    def _drop_filler(self) -> Spool:
+        if self.grid.has_filler and self.blank:
+            self.spool.keep([index for index in range(len(self.names)) if index not in self.blank])
+        return self.spool
+
+
+def has_text(block: pa.RecordBatch) -> pa.BooleanArray:
+    cells = pc.utf8_trim(pa.concat_arrays(block.columns), PADDING)
+    lengths = pc.binary_length(cells).fill_null(0).to_numpy()
+    return pa.array(lengths.reshape(block.num_columns, -1).any(axis=0))
+
+
+def _unique_names(given: list[str], intake: Intake) -> list[str]:
+    given = tidy(pa.array(given, pa.string())).to_pylist()
+    taken, names, renamed = set(given), {}, []
+    copies: Counter[str] = Counter()
+    for position, original in enumerate(given, 1):
+        name = stem = original or f"column_{position}"
+        while name in names or (name != original and name in taken):
+            copies[stem] += 1
+            name = f"{stem}_{copies[stem] + 1}"
+        if original and name != original:
+            renamed.append(name)
+        names[name] = position
+    if renamed:
+        intake.warnings.append(f"Repeated column names are numbered: {', '.join(renamed[:10])}.")
+    return list(names)
+
+
+def _wanted_types(names: list[str], intake: Intake) -> dict[int, ColumnType]:
+    positions = {name: index for index, name in enumerate(names)}
+    wanted = {}
+    for setting in intake.options.type:
+        name, _, kind = setting.rpartition(":")
+        if kind not in TYPES or not name:
+            raise InvalidError(
+                f"type={setting} is not a column, a colon and a type, as in type=zip:category."
+                f" {suggestion(kind, TYPES)}"
+            )
+        if name not in positions:
+            raise InvalidError(f"type={setting} names no column. {suggestion(name, names)}")
+        wanted[positions[name]] = cast(ColumnType, kind)
+    return wanted
