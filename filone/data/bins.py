@@ -72,8 +72,10 @@ def fit_intervals(values: Floats, bins: Bins, classes: Ints | None = None) -> In
         return _shortest(
             edge,
             rounding,
-            lambda near: ordered.searchsorted(near, side) == place
-            and abs(near - edge) <= min(high - low, abs(edge)) / 1000,
+            lambda near: (
+                ordered.searchsorted(near, side) == place
+                and abs(near - edge) <= min(high - low, abs(edge)) / 1000
+            ),
         )
 
     rounding = ROUND_HALF_EVEN if bins.method == "width" else ROUND_FLOOR

@@ -69,4 +69,6 @@ class Condition(Spec):
                 return pa.scalar(str(value)).cast(candidate)
             except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
                 continue
-        raise InvalidError(f"Column '{self.column}' cannot be compared with {value!r}; give {wanted}.")
+        raise InvalidError(
+            f"Column '{self.column}' cannot be compared with {value!r}; give {wanted}."
+        )

@@ -46,7 +46,9 @@ def fit_items(table: pa.Table, spec: Input) -> ItemRecipe:
     for name in features:
         if _is_number(table[name]) and table[name].null_count < table.num_rows:
             bins = spec.bins.of(name)
-            few_values = bins.method == "depth" and len(table[name].drop_null().unique()) <= bins.count
+            few_values = (
+                bins.method == "depth" and len(table[name].drop_null().unique()) <= bins.count
+            )
             if bins.edges or not few_values:
                 values = _numbers(table[name])
                 known = ~np.isnan(values)

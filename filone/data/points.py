@@ -107,7 +107,9 @@ def _fit(values: Floats, spec: Input, has_gaps: bool) -> PointRecipe:
             offset, unit = low, high - low
         else:
             # Imputed cells sit at the mean: they add to the count and not to the squares.
-            deviations = (np.nansum((cells - m) ** 2) for cells, m in zip(values.T, mean, strict=True))
+            deviations = (
+                np.nansum((cells - m) ** 2) for cells, m in zip(values.T, mean, strict=True)
+            )
             offset, unit = mean, np.sqrt(np.fromiter(deviations, float) / len(values))
         unit[(low == high) | (unit == 0)] = 1
     return PointRecipe(

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from filone.arrays import Ints
-from filone.data.dataset import Column, ColumnType, Profile
+from filone.data.dataset import ITEMS, Column, ColumnType, Profile
 from filone.data.input import Input
 from filone.errors import InvalidError, suggestion
 
@@ -34,6 +34,12 @@ class Form(Generic[Prepared]):
     #: A few rows for the API's examples and for compiling kernels, and the name to upload them as.
     sample: pa.Table
     sample_name: str
+
+    def sample_text(self) -> str:
+        rows = [list(row.values()) for row in self.sample.to_pylist()]
+        is_baskets = self.sample.column_names == [ITEMS]
+        lines = [row[0] for row in rows] if is_baskets else [self.sample.column_names, *rows]
+        return "".join(",".join(map(str, line)) + "\n" for line in lines)
 
 
 class Rows(NamedTuple):

@@ -12,7 +12,7 @@ from filone.data.input import Input
 from filone.data.selection import Form
 from filone.mining.context import Context
 from filone.spec import Spec
-from filone.tables.table import Formula, Table
+from filone.tables.table import Codec, Table
 
 
 class Params(Spec):
@@ -30,12 +30,18 @@ class Predictor(NamedTuple):
     predict: Callable[[pa.Table], pa.Table]
 
 
+class Preview(NamedTuple):
+    """The order in which a table's most telling rows come first."""
+
+    sort: str | None
+    first_chunk_only: bool = False
+
+
 @dataclass(frozen=True)
 class Result:
     summary: dict[str, Any]
     tables: dict[str, Table]
-    #: By table, the sort order whose first rows are the most telling ones.
-    previews: dict[str, str] = field(default_factory=dict)
+    previews: dict[str, Preview] = field(default_factory=dict)
     model: Model | None = None
 
 
@@ -55,4 +61,4 @@ class Algorithm(Generic[P, Data]):
     #: Parameters that suit the form's sample and reach every kernel.
     example: dict[str, Any]
     predictor: Callable[[Model], Predictor] | None = None
-    formulas: Mapping[str, Formula] = field(default_factory=dict)
+    codecs: Mapping[str, Codec] = field(default_factory=dict)  # by table

@@ -40,7 +40,7 @@ class Context:
         self.progress(0, note)
         return self.threads.map(step, items)
 
-    def check_rows(self, rows: int, what: str, advice: str) -> None:
+    def check_rows(self, rows: float, what: str, advice: str) -> None:
         if rows > self.max_rows:
             raise LimitError(
                 f"There are more than {self.max_rows:,} {what}, which is this job's "

@@ -1,5 +1,8 @@
 """Compiles every kernel, or loads it from the cache, by running each algorithm's example."""
 
+import threading
+import time
+
 from filone.data.dataset import ITEMS
 from filone.data.input import Input
 from filone.mining.cache import compiled_marker
@@ -20,3 +23,18 @@ def warm_up() -> None:
         if algorithm.predictor and result.model:
             algorithm.predictor(result.model).predict(sample)
     compiled_marker().touch()
+
+
+def warm_up_when_compiled() -> None:
+    """Loads the kernels in the background, once another process has compiled them."""
+
+    def wait_and_load() -> None:
+        while not compiled_marker().exists():
+            time.sleep(0.1)
+        warm_up()
+
+    threading.Thread(target=wait_and_load, name="warm-up", daemon=True).start()
+
+
+if __name__ == "__main__":
+    warm_up()

@@ -1,8 +1,8 @@
 """A table as a sequence of Arrow chunks that are made or fetched on demand."""
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -19,13 +19,20 @@ class Layout(BaseModel):
     constants: dict[str, float] = {}
 
 
+class Codec(NamedTuple):
+    """What it takes to read a table that is stored in less space than it is shown in."""
+
+    formulas: Mapping[str, Formula] = {}
+    unpack: Callable[[pa.RecordBatch], pa.RecordBatch] = lambda stored: stored
+
+
 @dataclass(frozen=True)
 class Table:
     layout: Layout
-    chunk: Callable[[int], pa.RecordBatch]
+    stored: Callable[[int], pa.RecordBatch]
     #: If present, list columns hold indices into it, and are shown as lists of its strings.
     vocabulary: pa.Array | None = None
-    formulas: Mapping[str, Formula] = field(default_factory=dict)
+    codec: Codec = Codec()
 
     @classmethod
     def of(cls, data: pa.Table) -> "Table":
@@ -38,11 +45,14 @@ class Table:
     def __len__(self) -> int:
         return sum(self.layout.sizes)
 
+    def chunk(self, index: int) -> pa.RecordBatch:
+        return self.codec.unpack(self.stored(index))
+
     def chunks(self) -> Iterator[pa.RecordBatch]:
         return map(self.chunk, range(len(self.layout.sizes)))
 
     def column(self, chunk: pa.RecordBatch, name: str) -> pa.Array:
-        if name not in self.formulas or name in chunk.schema.names:
+        if name not in self.codec.formulas:
             return chunk[name]
 
         def operand(name: str) -> Any:
@@ -50,7 +60,7 @@ class Table:
                 return self.layout.constants[name]
             return self.column(chunk, name).to_numpy().astype(np.float64, copy=False)
 
-        return pa.array(self.formulas[name](operand))
+        return pa.array(self.codec.formulas[name](operand))
 
     def show(self, chunk: pa.RecordBatch, *, spelled_out: bool = True) -> pa.RecordBatch:
         """A chunk as users see it. Unless spelled out, items stay dictionary-encoded."""

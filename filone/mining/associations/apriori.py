@@ -6,16 +6,21 @@ from typing import Any, Literal, Self
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from filone.arrays import Bools
 from filone.data.baskets import BASKETS, Baskets
 from filone.errors import InvalidError, suggestion
-from filone.mining.algorithm import Algorithm, Params, Result
-from filone.mining.associations.measures import MEASURES
+from filone.mining.algorithm import Algorithm, Params, Preview, Result
+from filone.mining.associations.codecs import CODECS
 from filone.mining.context import Context
 
 _ALIASES = {"minsupp": "min_support", "minconf": "min_confidence"}
+_PREVIEWS = {
+    # The commonest itemsets are made of the commonest items, which come first.
+    "itemsets": Preview("-count", first_chunk_only=True),
+    "rules": Preview("-lift,-confidence,-count"),
+}
 
 
 class AprioriParams(Params):
@@ -48,6 +53,13 @@ class AprioriParams(Params):
         if isinstance(respelt.get("consequent"), str):
             respelt["consequent"] = [respelt["consequent"]]
         return respelt
+
+    @field_validator("min_support", "min_confidence", mode="before")
+    @classmethod
+    def _not_a_percentage(cls, share: Any) -> Any:
+        if isinstance(share, int | float) and 1 < share <= 100:
+            raise ValueError(f"give a fraction, such as {share / 100:g} for {share:g}%")
+        return share
 
     @model_validator(mode="after")
     def _one_support(self) -> Self:
@@ -102,7 +114,7 @@ def run(baskets: Baskets, params: AprioriParams, context: Context) -> Result:
         "itemsets": len(nodes),
         "rules": rules,
     }
-    return Result(summary, tables, {"itemsets": "-count", "rules": "-lift,-confidence,-count"})
+    return Result(summary, tables, _PREVIEWS)
 
 
 def _among(baskets: Baskets, chosen: list[str] | None) -> Bools:
@@ -135,5 +147,5 @@ ALGORITHM = Algorithm(
     form=BASKETS,
     run=run,
     example={"min_support": 0.3, "min_confidence": 0.7},
-    formulas=MEASURES,
+    codecs=CODECS,
 )

@@ -2,9 +2,12 @@
 
 Each item heads the itemsets in which it is the rarest, and they are mined over its own baskets
 alone. That keeps bitsets short on sparse data, and makes the heads independent tasks.
+
+An item that is in every basket of an itemset is a perfect extension: it changes no count below.
+The search yields an outline without the subtrees of such items, and they are copied in afterwards.
 """
 
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -12,10 +15,10 @@ import numpy as np
 from filone.arrays import Int32s, Ints, Words
 from filone.data.baskets import Baskets
 from filone.mining.associations.itemsets import TOO_MANY_ITEMSETS
-from filone.mining.compiled.bits import lowest_bit, popcount
+from filone.mining.compiled.bits import intersect, lowest_bit, words_for
 from filone.mining.compiled.buffers import grown
 from filone.mining.compiled.kernel import kernel
-from filone.mining.compiled.nodes import MAX_LENGTH, length_of, node_of
+from filone.mining.compiled.nodes import MAX_LENGTH, count_of, length_of, node_of
 from filone.mining.context import Context
 
 TASKS = 64
@@ -42,6 +45,7 @@ class Extensions(NamedTuple):
     items: Ints
     counts: Ints
     bits: Words
+    size: int  # how many extend the head itself
 
 
 def mine(baskets: Baskets, min_count: int, max_length: int, context: Context) -> Ints:
@@ -50,26 +54,31 @@ def mine(baskets: Baskets, min_count: int, max_length: int, context: Context) ->
     dense = int(np.count_nonzero(counts * DENSE_SHARE >= len(baskets)))
     database = _index(baskets.offsets, baskets.items, counts, dense)
     search = Search(min_count, min(max_length, MAX_LENGTH))
-    tasks = max(min(len(counts), TASKS), 1)
-    sizes: list[int] = []
+    sizes: list[float] = []
 
-    def mine_heads(heads: tuple[int, int]) -> Ints:
-        nodes, size = _mine_heads(database, *heads, search, context.max_rows - sum(sizes))
+    def mine_heads(heads: tuple[int, int]) -> tuple[Ints, int]:
+        outline, size = _mine_heads(database, *heads, search, context.max_rows - sum(sizes, 0.0))
         sizes.append(size)
         context.check_rows(sum(sizes), "frequent itemsets", TOO_MANY_ITEMSETS)
-        return nodes[:size]
+        return outline, int(size)
 
     # The commonest heads cost most each, so tasks start narrow and widen.
-    spare = len(counts) - tasks
-    ends = [task + spare * task**2 // tasks**2 for task in range(tasks + 1)]
-    ranges = list(pairwise(ends))
-    return np.concatenate(context.map(mine_heads, ranges, "Finding frequent itemsets"))
+    tasks = max(min(len(counts), TASKS), 1)
+    ends = [task + (len(counts) - tasks) * task**2 // tasks**2 for task in range(tasks + 1)]
+    found = context.map(mine_heads, list(pairwise(ends)), "Finding frequent itemsets")
+    starts = [0, *accumulate(size for _, size in found)]
+    nodes = np.empty(starts[-1], np.int64)
+    context.threads.map(
+        lambda n: _fill_in(found[n][0], search.max_length, nodes[starts[n] : starts[n + 1]]),
+        range(tasks),
+    )
+    return nodes
 
 
 @kernel
 def _index(offsets: Ints, items: Int32s, counts: Ints, dense: int) -> Database:
     baskets, frequent = len(offsets) - 1, len(counts)
-    dense_bits = np.zeros((dense, (baskets + 63) // 64), np.uint64)
+    dense_bits = np.zeros((dense, words_for(baskets)), np.uint64)
     starts = np.zeros(frequent + 1, np.int64)
     for item in range(dense, frequent):
         starts[item + 1] = starts[item] + counts[item]
@@ -90,57 +99,50 @@ def _index(offsets: Ints, items: Int32s, counts: Ints, dense: int) -> Database:
 
 @kernel
 def _mine_heads(
-    database: Database, first: int, stop: int, search: Search, room: int
-) -> tuple[Ints, int]:
-    """Returns a buffer and the number of nodes in it; a number above `room` means it gave up."""
-    nodes, used = np.empty(1024, np.int64), 0
+    database: Database, first: int, stop: int, search: Search, room: float
+) -> tuple[Ints, float]:
+    """An outline, and how many itemsets it stands for; a number above `room` means it gave up."""
+    outline, used, size = np.empty(1024, np.int64), 0, 0.0
     tally = np.zeros(stop, np.int32)
     for head in range(first, stop):
-        if used == len(nodes):
-            nodes = grown(nodes, used, used + 1)
-        nodes[used] = node_of(database.counts[head], head, 1)
-        used += 1
-        if search.max_length > 1:
-            holders = database.holders[
-                database.holder_starts[head] : database.holder_starts[head + 1]
-            ]
-            if head < len(database.dense_bits):
-                extensions, size = _extend_dense(database, head, search)
-            else:
-                extensions, size = _extend_sparse(database, head, holders, search, tally)
-            nodes, used = _descend(
-                database, head, holders, extensions, size, search, tally, nodes, used, room
-            )
-        if used > room:
+        holders = database.holders[database.holder_starts[head] : database.holder_starts[head + 1]]
+        if search.max_length == 1:
+            extensions = _allocate(0, 0, search)
+        elif head < len(database.dense_bits):
+            extensions = _extend_dense(database, head, search)
+        else:
+            extensions = _extend_sparse(database, head, holders, search, tally)
+        outline, used, added = _descend(
+            database, head, holders, extensions, search, tally, outline, used, room - size
+        )
+        size += added
+        if size > room:
             break
-    return nodes, used
+    return outline[:used], size
 
 
 @kernel
 def _allocate(size: int, words: int, search: Search) -> Extensions:
     """Room for the deepest possible path; only what the search reaches is ever touched."""
     rows = size * min(size, search.max_length - 1) + 1
-    return Extensions(
-        np.empty(rows, np.int64), np.empty(rows, np.int64), np.empty((rows, words), np.uint64)
-    )
+    bits = np.empty((rows, words), np.uint64)
+    return Extensions(np.empty(rows, np.int64), np.empty(rows, np.int64), bits, size)
 
 
 @kernel
-def _extend_dense(database: Database, head: int, search: Search) -> tuple[Extensions, int]:
-    extensions = _allocate(head, database.dense_bits.shape[1], search)
+def _extend_dense(database: Database, head: int, search: Search) -> Extensions:
+    items, counts, bits, _ = _allocate(head, database.dense_bits.shape[1], search)
     size = 0
     for item in range(head):
-        count = _intersect(database.dense_bits, head, item, extensions.bits, size)
-        if count >= search.min_count:
-            extensions.items[size], extensions.counts[size] = item, count
-            size += 1
-    return extensions, size
+        items[size], counts[size] = item, intersect(database.dense_bits, head, item, bits, size)
+        size += counts[size] >= search.min_count
+    return Extensions(items, counts, bits, size)
 
 
 @kernel
 def _extend_sparse(
     database: Database, head: int, holders: Int32s, search: Search, tally: Int32s
-) -> tuple[Extensions, int]:
+) -> Extensions:
     """Counts the commoner items in the head's baskets, then maps the frequent ones to bitsets."""
     offsets, items = database.offsets, database.items
     met, homes = _gather(offsets, items, holders, head)
@@ -157,7 +159,7 @@ def _extend_sparse(
             frequent[slot] = item
             size += 1
 
-    extensions = _allocate(size, (len(holders) + 63) // 64, search)
+    extensions = _allocate(size, words_for(len(holders)), search)
     for slot in range(size):
         extensions.items[slot], extensions.counts[slot] = frequent[slot], tally[frequent[slot]]
     if size > 1 and search.max_length > 2:
@@ -171,7 +173,7 @@ def _extend_sparse(
         for place in range(len(met)):
             home = homes[place]
             bits[tally[met[place]], home >> 6] |= np.uint64(1) << np.uint64(home & 63)
-    return extensions, size
+    return extensions
 
 
 @kernel
@@ -196,63 +198,72 @@ def _descend(
     head: int,
     holders: Int32s,
     extensions: Extensions,
-    size: int,
     search: Search,
     tally: Int32s,
-    nodes: Ints,
+    outline: Ints,
     used: int,
-    room: int,
-) -> tuple[Ints, int]:
-    """Appends every frequent itemset that extends `head`."""
-    items, counts, bits = extensions
+    room: float,
+) -> tuple[Ints, int, float]:
+    """Outlines the itemsets that `head` heads, and counts them."""
+    items, counts, bits, free = extensions
     # By length, for the itemset on the path: its extensions' range, the next to try, its own
-    # count, and where its descendants start in `nodes`.
-    firsts, stops, cursors, supports, descendants = np.zeros((5, MAX_LENGTH + 1), np.int64)
-    length = 1
-    stops[1], supports[1], descendants[1] = size, database.counts[head], used
-    while length and used <= room:
+    # count, and how many perfect extensions it has.
+    firsts, stops, cursors, supports, perfects = np.zeros((5, MAX_LENGTH + 1), np.int64)
+    stops[1], supports[1] = free, database.counts[head]
+    for other in range(free):
+        perfects[1] += counts[other] == supports[1]
+    if used == len(outline):
+        outline = grown(outline, used)
+    outline[used] = node_of(supports[1], head, 1)
+    length, used, size = 1, used + 1, _subsets(perfects[1], search.max_length - 1)
+    while length and size <= room:
         chosen, first, support = cursors[length], firsts[length], supports[length]
         if chosen == stops[length]:
             length -= 1
             continue
         cursors[length] += 1
-        count, siblings_end = counts[chosen], used
-        is_perfect = count == support
-        needed = used + 1 + (used - descendants[length] if is_perfect else 0)
-        if needed > len(nodes):
-            nodes = grown(nodes, used, needed)
-        nodes[used] = node_of(count, items[chosen], length + 1)
+        count = counts[chosen]
+        if used == len(outline):
+            outline = grown(outline, used)
+        outline[used] = node_of(count, items[chosen], length + 1)
         used += 1
+        if count == support:
+            continue
         if length + 1 == search.max_length:
+            size += 1
             continue
 
-        if is_perfect:
-            # The item is in every basket of the itemset, so it changes no count: its subtree is
-            # that of its earlier siblings, one level down.
-            for earlier in range(descendants[length], siblings_end):
-                nodes[used] = nodes[earlier] + 1
-                used += length_of(nodes[earlier]) < search.max_length
-            continue
-
-        words = bits.shape[1]
-        tallied = len(holders) > 0 and count * 64 < (chosen - first) * (words + 16)
+        tallied = len(holders) > 0 and count * 64 < (chosen - first) * (bits.shape[1] // 2 + 8)
         if tallied:
             _tally(database, holders, extensions, first, chosen, tally)
-        free = stops[length]
+        free, perfect = stops[length], perfects[length]
         for other in range(first, chosen):
             if counts[other] == support:
                 shared = count
             elif tallied and tally[items[other]] < search.min_count:
                 continue
             else:
-                shared = _intersect(bits, chosen, other, bits, free)
-            if shared >= search.min_count:
-                items[free], counts[free] = items[other], shared
-                free += 1
+                shared = intersect(bits, chosen, other, bits, free)
+                perfect += shared == count
+            items[free], counts[free] = items[other], shared
+            free += shared >= search.min_count
         length += 1
         firsts[length] = cursors[length] = stops[length - 1]
-        stops[length], supports[length], descendants[length] = free, count, used
-    return nodes, used
+        stops[length], supports[length], perfects[length] = free, count, perfect
+        size += _subsets(perfect, search.max_length - length)
+    return outline, used, size
+
+
+@kernel
+def _subsets(items: int, most: int) -> float:
+    """How many ways there are to pick at most `most` of them."""
+    if items <= most:
+        return float(1 << items)
+    total = ways = 1.0
+    for picked in range(most):
+        ways = ways * (items - picked) / (picked + 1)
+        total += ways
+    return total
 
 
 @kernel
@@ -279,10 +290,17 @@ def _tally(
 
 
 @kernel
-def _intersect(source: Words, left: int, right: int, target: Words, row: int) -> int:
-    count = 0
-    for index in range(source.shape[1]):
-        word = source[left, index] & source[right, index]
-        target[row, index] = word
-        count += popcount(word)
-    return count
+def _fill_in(outline: Ints, max_length: int, nodes: Ints) -> None:
+    """Gives each perfect extension its subtree: that of its earlier siblings, one level down."""
+    supports, descendants = np.zeros((2, MAX_LENGTH + 1), np.int64)
+    used = 0
+    for node in outline:
+        length, siblings_end = length_of(node), used
+        nodes[used] = node
+        used += 1
+        supports[length], descendants[length] = count_of(node), used
+        if supports[length] == supports[length - 1]:
+            for earlier in range(descendants[length - 1], siblings_end):
+                if length_of(nodes[earlier]) < max_length:
+                    nodes[np.uint64(used)] = nodes[earlier] + 1
+                    used += 1

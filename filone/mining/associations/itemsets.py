@@ -1,11 +1,14 @@
-"""Frequent itemsets: from the prefix tree that miners return to the `itemsets` table."""
+"""The `itemsets` table. It is stored as the prefix tree that miners return, a tenth of the size."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from filone.arrays import Int32s, Ints
+from filone.mining.associations.codecs import CODECS
+from filone.mining.compiled.buffers import copy_padded
 from filone.mining.compiled.kernel import kernel
 from filone.mining.compiled.nodes import MAX_LENGTH, count_of, item_of, length_of
 from filone.tables.table import Layout, Table
@@ -25,47 +28,70 @@ class Itemsets(NamedTuple):
 def itemsets_table(nodes: Ints, names: pa.Array, baskets: int) -> Table:
     starts = range(0, max(len(nodes), 1), CHUNK_ROWS)
 
-    def chunk(index: int) -> pa.RecordBatch:
-        offsets, items, counts = spell_out(nodes, starts[index], starts[index] + CHUNK_ROWS)
-        return pa.record_batch({"items": item_lists(offsets, items, names), "count": counts})
+    def stored(index: int) -> pa.RecordBatch:
+        lengths, items, counts = unpack_nodes(nodes, starts[index], starts[index] + CHUNK_ROWS)
+        columns = {
+            "length": lengths,
+            "item": _narrowed(items, len(names)),
+            "count": _narrowed(counts, baskets),
+        }
+        return pa.record_batch(columns)
 
     layout = Layout(
         sizes=[min(CHUNK_ROWS, len(nodes) - start) for start in starts],
         columns=["items", "count", "support"],
         constants={"baskets": baskets},
     )
-    return Table(layout, chunk, names)
+    return Table(layout, stored, names, CODECS["itemsets"])
 
 
-def item_lists(offsets: Int32s, items: Int32s, names: pa.Array) -> pa.ListArray:
-    """With the narrowest codes that number `names`."""
-    return pa.ListArray.from_arrays(offsets, items.astype(np.min_scalar_type(-len(names) - 1)))
+def unpack_chunk(stored: pa.RecordBatch) -> pa.RecordBatch:
+    lengths, items, counts = (column.to_numpy() for column in stored)
+    itemsets = spell_out(lengths.copy(), items.astype(np.int32), counts.astype(np.int32))
+    lists = pa.ListArray.from_arrays(itemsets.offsets, itemsets.items.astype(items.dtype))
+    return pa.record_batch({"items": lists, "count": itemsets.counts})
+
+
+def item_lists(itemsets: Itemsets, names: pa.Array) -> pa.ListArray:
+    return pa.ListArray.from_arrays(itemsets.offsets, _narrowed(itemsets.items, len(names)))
+
+
+def _narrowed(numbers: Int32s, largest: int) -> NDArray[Any]:
+    return numbers.astype(np.min_scalar_type(-largest - 1))
 
 
 @kernel
-def spell_out(nodes: Ints, start: int, stop: int) -> Itemsets:
-    stop = min(stop, len(nodes))
-    offsets = np.zeros(stop - start + 1, np.int32)
-    counts = np.empty(stop - start, np.int32)
-    for row in range(stop - start):
-        offsets[row + 1] = offsets[row] + length_of(nodes[start + row])
-        counts[row] = count_of(nodes[start + row])
+def unpack_nodes(nodes: Ints, start: int, stop: int) -> tuple[NDArray[np.uint8], Int32s, Int32s]:
+    """Lengths, items and counts. The first node's ancestors lead, with a count of 0."""
+    part = nodes[start:stop]
+    ancestors = length_of(part[0]) - 1 if len(part) else 0
+    lengths = np.empty(ancestors + len(part), np.uint8)
+    items, counts = np.empty(len(lengths), np.int32), np.empty(len(lengths), np.int32)
+    for row in range(len(part)):
+        place, node = np.uint64(ancestors + row), part[row]
+        lengths[place], items[place], counts[place] = length_of(node), item_of(node), count_of(node)
+    while ancestors:
+        start -= 1
+        if length_of(nodes[start]) == ancestors:
+            lengths[ancestors - 1], items[ancestors - 1] = ancestors, item_of(nodes[start])
+            counts[ancestors - 1] = 0
+            ancestors -= 1
+    return lengths, items, counts
 
-    # Filled from the end, so that an itemset is the tail of `path`.
-    path = np.zeros(MAX_LENGTH, np.int32)
-    earlier = start
-    unknown = length_of(nodes[start]) - 1 if start < stop else 0
-    while unknown:
-        earlier -= 1
-        if length_of(nodes[earlier]) == unknown:
-            path[MAX_LENGTH - unknown] = item_of(nodes[earlier])
-            unknown -= 1
 
-    items = np.empty(offsets[stop - start], np.int32)
-    for row in range(stop - start):
-        length = length_of(nodes[start + row])
-        path[MAX_LENGTH - length] = item_of(nodes[start + row])
-        source, target = np.uint64(MAX_LENGTH - length), np.uint64(offsets[row])
-        for place in range(np.uint64(length)):
-            items[target + place] = path[source + place]
-    return Itemsets(offsets, items, counts)
+@kernel
+def spell_out(lengths: NDArray[np.uint8], last_items: Int32s, counts: Int32s) -> Itemsets:
+    """A node with a count of 0 only leads to others."""
+    offsets, kept = np.zeros(len(lengths) + 1, np.int32), np.empty(len(lengths), np.int32)
+    items = np.empty(int(lengths.sum()) + MAX_LENGTH, np.int32)
+    path = np.zeros(2 * MAX_LENGTH, np.int32)  # filled backwards from the middle
+    rows = end = 0
+    for node in range(len(lengths)):
+        length = np.int64(lengths[node])
+        path[MAX_LENGTH - length] = last_items[node]
+        if counts[node]:
+            copy_padded(items, end, path, MAX_LENGTH - length, length)
+            end += length
+            offsets[rows + 1], kept[rows] = end, counts[node]
+            rows += 1
+    return Itemsets(offsets[: rows + 1], items[:end], kept[:rows])

@@ -6,7 +6,8 @@ import numpy as np
 import pyarrow as pa
 
 from filone.arrays import Bools, Int32s, Ints, Words
-from filone.mining.associations.itemsets import Itemsets, item_lists, spell_out
+from filone.mining.associations.codecs import CODECS
+from filone.mining.associations.itemsets import Itemsets, item_lists, spell_out, unpack_nodes
 from filone.mining.associations.measures import MEASURES
 from filone.mining.compiled.buffers import grown
 from filone.mining.compiled.kernel import kernel
@@ -45,7 +46,7 @@ def rules_table(
     sizes: list[int] = []
 
     def find(start: int) -> Ints:
-        itemsets = spell_out(nodes, start, start + step)
+        itemsets = spell_out(*unpack_nodes(nodes, start, start + step))
         found, size = _find(itemsets, index, baskets, wanted, context.max_rows - sum(sizes))
         sizes.append(size)
         context.check_rows(
@@ -61,12 +62,12 @@ def rules_table(
 
     def chunk(number: int) -> pa.RecordBatch:
         start, found = pieces[number]
-        itemsets = spell_out(nodes, start, start + step)
+        itemsets = spell_out(*unpack_nodes(nodes, start, start + step))
         left, right = (_side(itemsets, found, follows) for follows in (False, True))
         return pa.record_batch(
             {
-                "antecedent": item_lists(left.offsets, left.items, names),
-                "consequent": item_lists(right.offsets, right.items, names),
+                "antecedent": item_lists(left, names),
+                "consequent": item_lists(right, names),
                 "count": itemsets.counts[found[:, 0] >> MAX_LENGTH],
                 "antecedent_count": left.counts,
                 "consequent_count": right.counts,
@@ -75,7 +76,7 @@ def rules_table(
 
     sizes = [len(found) for _, found in pieces]
     layout = Layout(sizes=sizes, columns=COLUMNS, constants={"baskets": baskets})
-    return Table(layout, chunk, names)
+    return Table(layout, chunk, names, CODECS["rules"])
 
 
 def _count_index(nodes: Ints, items: int) -> CountIndex:
@@ -154,7 +155,7 @@ def _find(
             if lift < wanted.min_lift or must_follow & ~mask:
                 continue
             if 2 * size == len(found):
-                found = grown(found, 2 * size, 0)
+                found = grown(found, 2 * size)
             found[2 * size] = row << MAX_LENGTH | mask
             found[2 * size + 1] = antecedents << 32 | consequents
             size += 1

@@ -22,12 +22,15 @@ def breathe(
     context: Context,
 ) -> Solution:
     """`depth` is at most k, and at most the number of distinct points beyond k."""
-    quiet = Context()
+    quiet, iterations = Context(), 0
 
-    def settle(centres: Floats, tolerance: float = ROUGH) -> Solution:
-        return lloyd(space, centres, max_iterations, quiet, tolerance)
+    def settle(centres: Floats, stage: Context = quiet, tolerance: float = ROUGH) -> Solution:
+        nonlocal iterations
+        solution = lloyd(space, centres, max_iterations, stage, tolerance)
+        iterations += solution.iterations
+        return solution
 
-    best = current = lloyd(space, centres, max_iterations, context.stage(0, 0.1), ROUGH)
+    best = current = settle(centres, context.stage(0, 0.1))
     for count in range(depth, 0, -1):
         improving = True
         while improving:
@@ -36,10 +39,12 @@ def breathe(
             current = settle(_breathe_out(space, crowded.centres, count))
             improving = current.sse < best.sse * (1 - WORTHWHILE)
             best = min(best, current, key=lambda solution: solution.sse)
-    return lloyd(space, best.centres, max_iterations, context.stage(0.9, 1))
+    return settle(best.centres, context.stage(0.9, 1), tolerance=0)._replace(iterations=iterations)
 
 
-def _breathe_in(space: Space, solution: Solution, count: int, random: np.random.Generator) -> Floats:
+def _breathe_in(
+    space: Space, solution: Solution, count: int, random: np.random.Generator
+) -> Floats:
     worst = solution.centres[np.argsort(-solution.errors, kind="stable")[:count]]
     nudge = NUDGE * np.sqrt(solution.sse / len(space.points))
     return np.concatenate([solution.centres, worst + nudge * (random.random(worst.shape) - 0.5)])

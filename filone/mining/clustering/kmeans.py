@@ -65,7 +65,9 @@ class KMeansParams(Params):
         if isinstance(self.init, str):
             return None
         for centre in self.init:
-            if len(centre) != len(columns) or (isinstance(centre, dict) and set(columns) - {*centre}):
+            if len(centre) != len(columns) or (
+                isinstance(centre, dict) and set(columns) - {*centre}
+            ):
                 raise InvalidError(
                     f"params.init: give each centre one number for each of {listed(columns)}."
                 )

@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from filone.arrays import Floats, Int32s
 from filone.data.points import PointRecipe, Points
-from filone.mining.algorithm import Model, Predictor, Result
+from filone.mining.algorithm import Model, Predictor, Preview, Result
 from filone.mining.clustering.scores import agreement, silhouette
 from filone.mining.clustering.space import Space
 from filone.mining.context import Context
@@ -45,7 +45,7 @@ def centre_result(
     return Result(
         summary,
         {"assignments": Table.of(pa.table(assignments)), "clusters": Table.of(pa.table(clusters))},
-        previews={"clusters": "-size"},
+        previews={"clusters": Preview("-size")},
         model=Model({"recipe": points.recipe.model_dump()}, {"centres": centres}),
     )
 

@@ -47,13 +47,21 @@ class _Cover:
         candidates, chosen = self._space.points[rows], self.centres[: self._size]
         labels, errors, wins = self._labels, self.errors, self._wins
         gains = self._space.map(
-            lambda b: _try(b.points, chosen, candidates, labels[b.rows], errors[b.rows], wins[b.rows])
+            lambda b: _try(
+                b.points, chosen, candidates, labels[b.rows], errors[b.rows], wins[b.rows]
+            )
         )
         best, size = int(sum(gains[1:], gains[0]).argmax()), self._size
         self.centres[size] = candidates[best]
         self._space.map(
             lambda b: _adopt(
-                b.points, self.centres, size, 1 << best, labels[b.rows], errors[b.rows], wins[b.rows]
+                b.points,
+                self.centres,
+                size,
+                1 << best,
+                labels[b.rows],
+                errors[b.rows],
+                wins[b.rows],
             )
         )
         self._size += 1
@@ -118,7 +126,13 @@ def _try(
 
 @kernel
 def _adopt(
-    points: Floats, centres: Floats, new: int, bit: int, labels: Int32s, errors: Floats, wins: Int32s
+    points: Floats,
+    centres: Floats,
+    new: int,
+    bit: int,
+    labels: Int32s,
+    errors: Floats,
+    wins: Int32s,
 ) -> None:
     for row in range(len(points)):
         if wins[row] & bit:

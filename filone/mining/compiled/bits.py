@@ -1,15 +1,21 @@
-"""Bit operations that are one instruction each."""
+"""Bitsets: rows of 64-bit words, padded so that a row is a whole number of SIMD vectors."""
 
 from typing import Any
 
 from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 from numba.extending import intrinsic
 
+from filone.mining.compiled.kernel import kernel
 
-@intrinsic
-def popcount(_: Any, word: Any) -> Any:
-    return types.int64(types.uint64), lambda _, builder, __, args: builder.ctpop(args[0])
+_STRIDE = 8
+_VECTOR = ir.VectorType(ir.IntType(64), _STRIDE)
+
+
+@kernel
+def words_for(bits: int) -> int:
+    return -(-bits // (64 * _STRIDE)) * _STRIDE
 
 
 @intrinsic
@@ -17,3 +23,37 @@ def lowest_bit(_: Any, word: Any) -> Any:
     """The position of the lowest set bit of a word that has one."""
     never_zero = ir.IntType(1)(1)
     return types.int64(types.uint64), lambda _, builder, __, args: builder.cttz(args[0], never_zero)
+
+
+@intrinsic
+def intersect(_: Any, source: Any, left: Any, right: Any, target: Any, row: Any) -> Any:
+    """Sets `target[row]` to `source[left] & source[right]`, and returns how many bits it has.
+
+    Rows are short, so LLVM's own vector loop would spend most of its time on the remainder.
+    """
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        def call(name: str, returns: Any, vector: Any) -> Any:
+            kind, name = ir.FunctionType(returns, [_VECTOR]), f"llvm.{name}.v{_STRIDE}i64"
+            return builder.call(
+                cgutils.get_or_insert_function(builder.module, kind, name), [vector]
+            )
+
+        def start(array: Any, row: Any) -> Any:
+            first = builder.gep(array.data, [builder.mul(row, words)])
+            return builder.bitcast(first, _VECTOR.as_pointer())
+
+        source, target = (
+            context.make_array(signature.args[n])(context, builder, args[n]) for n in (0, 3)
+        )
+        words = builder.extract_value(source.shape, 1)
+        rows = start(source, args[1]), start(source, args[2]), start(target, args[4])
+        total = cgutils.alloca_once_value(builder, _VECTOR(None))
+        with cgutils.for_range(builder, builder.udiv(words, words.type(_STRIDE))) as loop:
+            left, right, both = (builder.gep(row, [loop.index]) for row in rows)
+            vector = builder.and_(builder.load(left, align=8), builder.load(right, align=8))
+            builder.store(vector, both, align=8)
+            builder.store(builder.add(builder.load(total), call("ctpop", _VECTOR, vector)), total)
+        return call("vector.reduce.add", ir.IntType(64), builder.load(total))
+
+    return types.int64(source, types.intp, types.intp, target, types.intp), build

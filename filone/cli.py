@@ -1,0 +1,86 @@
+"""The `filone` command. Each sub-command imports what it needs, so that `--help` is quick."""
+
+import argparse
+import logging
+import socket
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from platformdirs import user_data_path
+
+if TYPE_CHECKING:
+    from filone.settings import Settings
+
+
+def main() -> None:
+    arguments = _parser().parse_args()
+
+    from pydantic import ValidationError
+
+    from filone.errors import FiloneError
+    from filone.settings import Settings
+
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s", datefmt="%F %T")
+    for package in ("filone", "filone_service", "filone_worker"):
+        logging.getLogger(package).setLevel(logging.INFO)
+    try:
+        workers = getattr(arguments, "workers", None)
+        settings = Settings() if workers is None else Settings(workers=workers)
+    except ValidationError as error:
+        first = error.errors()[0]
+        sys.exit(f"filone: FILONE_{str(first['loc'][0]).upper()}: {first['msg']}")
+    if arguments.run is not _serve and not settings.redis_url:
+        sys.exit("filone: set FILONE_REDIS_URL, or use `filone serve`, which starts its own Redis.")
+    try:
+        arguments.run(arguments, settings)
+    except FiloneError as error:
+        sys.exit(f"filone: {error}")
+    except KeyboardInterrupt:
+        sys.exit(130)
+
+
+def _serve(arguments: argparse.Namespace, settings: "Settings") -> None:
+    from filone.local.serve import serve
+
+    serve(settings, arguments.host, arguments.port, arguments.data_dir)
+
+
+def _api(arguments: argparse.Namespace, settings: "Settings") -> None:
+    from filone.listening import listen
+    from filone_service.main import run_api
+
+    if arguments.socket is None:
+        run_api(settings, listen(arguments.host, arguments.port, settings))
+    else:
+        run_api(settings, socket.socket(fileno=arguments.socket))
+
+
+def _worker(_: argparse.Namespace, settings: "Settings") -> None:
+    from filone_worker.main import run_worker
+
+    run_worker(settings)
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="filone",
+        description="A REST service for data-mining jobs.",
+        epilog="Settings are FILONE_* environment variables.",
+    )
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    serve = commands.add_parser("serve", help="run Redis, a worker and the API on this machine")
+    api = commands.add_parser("api", help="run the API against FILONE_REDIS_URL")
+    worker = commands.add_parser("worker", help="run a worker against FILONE_REDIS_URL")
+    for command, run in ((serve, _serve), (api, _api), (worker, _worker)):
+        command.set_defaults(run=run)
+    for command in (serve, api):
+        command.add_argument("--host", default="127.0.0.1", help="default: %(default)s")
+        command.add_argument("--port", type=int, default=8000, help="default: %(default)s")
+    for command in (serve, worker):
+        command.add_argument("--workers", type=int, metavar="N", help="jobs to run at once")
+    serve.add_argument(
+        "--data-dir", type=Path, default=user_data_path("filone"), help="default: %(default)s"
+    )
+    api.add_argument("--socket", type=int, help=argparse.SUPPRESS)  # inherited from `serve`
+    return parser

@@ -1,0 +1,68 @@
+"""A job as a user writes it. Each algorithm gets its own model, typed from the catalogue."""
+
+from typing import Any, Literal
+
+from pydantic import Field, create_model
+
+from filone.data.dataset import Profile
+from filone.data.input import Input
+from filone.data.selection import Warn
+from filone.errors import InvalidError
+from filone.mining.algorithm import Params
+from filone.mining.catalogue import CATALOGUE
+from filone.settings import Settings
+from filone.spec import Spec
+
+
+class Limits(Spec):
+    """Each defaults to the most that the service allows."""
+
+    seconds: float | None = Field(None, gt=0, description="Running time.")
+    memory_mb: int | None = Field(None, gt=0, description="Growth of the job's process.")
+    result_rows: int | None = Field(None, gt=0, description="Rows in any one table of the result.")
+
+    def resolve(self, settings: Settings) -> "Limits":
+        resolved = {}
+        for name, asked in self:
+            most = getattr(settings, f"max_job_{name}")
+            if asked is not None and asked > most:
+                raise InvalidError(
+                    f"limits.{name}: this service allows at most {most}. Ask for less, or have "
+                    f"FILONE_MAX_JOB_{name.upper()} raised."
+                )
+            resolved[name] = asked or most
+        return Limits(**resolved)
+
+
+class JobSpec(Spec):
+    dataset: str = Field(description="An id, or a name, which means the newest upload of it.")
+    algorithm: str
+    params: Params
+    input: Input = Input()
+    seed: int = Field(0, ge=0, lt=1 << 63)
+    limits: Limits = Limits()
+    expires_in: float | None = Field(
+        None, gt=0, le=1e9, description="Delete the job this many seconds after it ends."
+    )
+
+    def resolve(self, dataset: str, profile: Profile, settings: Settings, warn: Warn) -> "JobSpec":
+        """Checks all that can be checked before queueing, and fills in every default."""
+        chosen = CATALOGUE[self.algorithm].form.resolve(profile, self.input, warn)
+        self.params.check(profile, chosen)
+        limits = self.limits.resolve(settings)
+        return self.model_copy(update={"dataset": dataset, "input": chosen, "limits": limits})
+
+
+def _spec_model(name: str) -> type[JobSpec]:
+    params = CATALOGUE[name].params
+    algorithm: Any = Literal[name]
+    return create_model(
+        params.__name__.replace("Params", "Job"),
+        __base__=JobSpec,
+        __doc__=CATALOGUE[name].description,
+        algorithm=(algorithm, ...),
+        params=(params, Field(default_factory=dict, validate_default=True)),
+    )
+
+
+SPEC_MODELS = {name: _spec_model(name) for name in CATALOGUE}

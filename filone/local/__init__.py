@@ -1,0 +1,1 @@
+"""`filone serve`: Redis, a worker and the API on one machine."""

@@ -1,0 +1,106 @@
+"""Blobs: named chunks of bytes, written once, charged to the budget, and swept when unheld."""
+
+import threading
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from filone.errors import NotFoundError, StorageFullError, UnavailableError
+from filone.settings import MB
+from filone.store.connection import Connection, key
+
+FLUSH_BYTES = 4 * MB  # each write waits for the disk, so small chunks travel together
+
+
+class Blob(NamedTuple):
+    owner: str
+    id: str
+
+
+class Chunks:
+    """Where chunks live. A disk or an object store would replace just these three methods."""
+
+    def __init__(self, connection: Connection) -> None:
+        self._redis = connection.redis
+
+    def put(self, blob: Blob, chunks: Mapping[str, bytes | memoryview]) -> None:
+        mapping: Any = chunks
+        self._redis.hset(key(blob.owner, "chunks", blob.id), mapping=mapping)
+
+    def get(self, blob: Blob, name: str) -> bytes | None:
+        chunk: Any = self._redis.hget(key(blob.owner, "chunks", blob.id), name)
+        return chunk  # type: ignore[no-any-return]
+
+    def delete(self, blob: Blob) -> None:
+        self._redis.unlink(key(blob.owner, "chunks", blob.id))
+
+
+class Blobs:
+    def __init__(self, connection: Connection) -> None:
+        self.connection = connection
+        self.chunks = Chunks(connection)
+
+    def read(self, blob: Blob, name: str) -> bytes:
+        chunk = self.chunks.get(blob, name)
+        if chunk is None:
+            raise NotFoundError("It was deleted while it was being read.")
+        return chunk
+
+    def sweep(self) -> None:
+        """Deletes the blobs that nothing holds any more."""
+        if members := [member.decode() for member in self.connection.call("condemn")]:
+            for member in members:
+                self.chunks.delete(Blob(*member.split(":", 1)))
+            self.connection.call("forget", members=members)
+
+
+class Draft:
+    """A blob being written, by any number of threads. It is swept unless a record takes it."""
+
+    def __init__(self, blobs: Blobs, blob: Blob) -> None:
+        self.blob = blob
+        self._blobs = blobs
+        self._lock = threading.Lock()
+        self._waiting: dict[str, bytes | memoryview] = {}
+        self._waiting_bytes = 0
+        self._begun = False
+
+    def add(self, name: str, chunk: bytes | memoryview) -> None:
+        with self._lock:
+            self._waiting[name] = chunk
+            self._waiting_bytes += len(chunk)
+        self.flush(FLUSH_BYTES)
+
+    def flush(self, at_least: int = 1) -> None:
+        connection = self._blobs.connection
+        with self._lock:
+            if self._waiting_bytes < at_least:
+                return
+            chunks, size = self._waiting, self._waiting_bytes
+            self._waiting, self._waiting_bytes = {}, 0
+            outcome = connection.call(
+                "reserve",
+                owner=self.blob.owner,
+                blob=self.blob.id,
+                bytes=size,
+                budget=connection.budget,
+                first=not self._begun,
+            )
+            self._begun = True
+        check_stored(outcome.decode(), connection.budget)
+        self._blobs.chunks.put(self.blob, chunks)
+
+    def discard(self) -> None:
+        """Harmless once a record holds the blob."""
+        if self._begun:
+            self._blobs.connection.call("abandon", owner=self.blob.owner, blob=self.blob.id)
+            self._blobs.sweep()
+
+
+def check_stored(outcome: str, budget: int) -> None:
+    if outcome == "full":
+        raise StorageFullError(
+            f"This would exceed the storage budget of {budget // MB:,} MB. Delete data sets or "
+            "jobs, or raise FILONE_STORAGE_MB (and Redis's maxmemory, to twice that)."
+        )
+    if outcome == "swept":
+        raise UnavailableError("The data was deleted while this request needed it; try again.")

@@ -1,0 +1,77 @@
+"""Connections to Redis, and calls to the operations in `lua/`."""
+
+from functools import cached_property
+from importlib.resources import files
+from typing import Any
+
+import redis
+import redis.asyncio
+import redis.asyncio.retry
+import redis.retry
+from pydantic_core import to_json
+from redis.backoff import ConstantBackoff
+
+from filone.settings import MB, Settings
+
+#: What any call raises while Redis is away or still loading.
+AWAY = (redis.ConnectionError, redis.TimeoutError)
+
+_PARTS = ("common", "blobs", "records", "datasets", "jobs", "leases")
+_SCRIPT = "\n".join(
+    [
+        *((files("filone.store") / "lua" / f"{part}.lua").read_text("utf-8") for part in _PARTS),
+        "return ops[ARGV[1]](cjson.decode(ARGV[2]))",
+    ]
+)
+_OPTIONS: dict[str, Any] = {
+    "socket_timeout": 20,
+    "socket_connect_timeout": 2,
+    "max_connections": 10_000,  # each open event stream holds one
+}
+
+
+def key(owner: str, *parts: str) -> str:
+    return ":".join(("filone:owner", owner, *parts))
+
+
+class Connection:
+    """For threads and workers. Unless `patient`, a call fails when one reconnection does."""
+
+    def __init__(self, settings: Settings, *, patient: bool = False) -> None:
+        assert settings.redis_url
+        self.settings = settings
+        retry = redis.retry.Retry(ConstantBackoff(0.1), -1 if patient else 1)
+        self.redis = redis.Redis.from_url(
+            settings.redis_url, retry=retry, socket_read_size=MB // 4, **_OPTIONS
+        )
+        self._script = self.redis.register_script(_SCRIPT)
+
+    def call(self, operation: str, **arguments: Any) -> Any:
+        return self._script(args=_encode(operation, arguments))
+
+    @cached_property
+    def budget(self) -> int:
+        """The bytes that may be stored: always well below what makes Redis refuse writes."""
+        memory: Any = self.redis.info("memory")
+        budget = (self.settings.storage_mb or 0) * MB or memory.get("total_system_memory", 0) // 4
+        return int(min(filter(None, (budget, memory.get("maxmemory", 0) // 2)), default=1024 * MB))
+
+
+class AsyncConnection:
+    """For the API's event loop."""
+
+    def __init__(self, settings: Settings) -> None:
+        assert settings.redis_url
+        retry = redis.asyncio.retry.Retry(ConstantBackoff(0.1), 1)
+        self.redis = redis.asyncio.Redis.from_url(
+            settings.redis_url, retry=retry, decode_responses=True, **_OPTIONS
+        )
+        self._script = self.redis.register_script(_SCRIPT)
+
+    async def call(self, operation: str, **arguments: Any) -> Any:
+        return await self._script(args=_encode(operation, arguments))
+
+
+def _encode(operation: str, arguments: dict[str, Any]) -> list[str | bytes]:
+    """Lua's JSON null is truthy, so absent arguments are left out."""
+    return [operation, to_json({k: v for k, v in arguments.items() if v is not None})]

@@ -1,0 +1,111 @@
+"""A worker's side of the store: claim a job, keep it, end it, and recover the lost ones."""
+
+import os
+from typing import Any, NamedTuple
+
+from pydantic_core import to_json
+
+from filone.errors import FiloneError
+from filone.store.blobs import Blob
+from filone.store.broker import QUEUE
+from filone.store.connection import Connection
+from filone.store.records import JobRecord, Status
+
+
+def _allowance(counter: str, most: int, detail: str) -> dict[str, Any]:
+    return {
+        "counter": counter,
+        "most": most,
+        "error": FiloneError(detail).problem.model_dump_json(),
+    }
+
+
+# A job is to blame only when its process dies alone; losing a whole worker is rarely its fault.
+_CRASHES = _allowance(
+    "crashes",
+    3,
+    "The job's process died on each of 3 attempts, most likely killed for want of memory. "
+    "Try less data or a lower limits.memory_mb, and see the worker's log.",
+)
+_LAPSES = _allowance(
+    "lapses", 20, "The job lost its worker 20 times. Check the workers' health, then submit again."
+)
+
+
+class Attempt(NamedTuple):
+    owner: str
+    id: str
+    attempt: int
+
+    @property
+    def blob(self) -> Blob:
+        """Each attempt writes its own, so a superseded one cannot spoil the result."""
+        return Blob(self.owner, f"{self.id}.{self.attempt}")
+
+
+class Progress(NamedTuple):
+    fraction: float
+    message: str
+
+
+class Reaped(NamedTuple):
+    unannounced: int  # queued jobs that no message will wake a worker for
+    processes: dict[Attempt, int]  # what this worker is running
+
+
+class Leases:
+    def __init__(self, connection: Connection, worker: str) -> None:
+        self._call = connection.call
+        self._worker = worker
+        self._seconds = connection.settings.lease_seconds
+
+    def claim(self) -> tuple[Attempt, JobRecord] | None:
+        reply = self._call("claim", worker=self._worker, process=os.getpid(), lease=self._seconds)
+        if not reply:
+            return None
+        job = JobRecord.parse(reply[1])
+        return Attempt(reply[0].decode(), job.id, job.attempt), job
+
+    def renew(self, attempt: Attempt, progress: Progress | None) -> bool:
+        """False once the job is cancelled, deleted or given to another attempt."""
+        news = progress and _json(progress._asdict())
+        return bool(self._call("renew", **attempt._asdict(), lease=self._seconds, progress=news))
+
+    def finish(self, attempt: Attempt, status: Status, **fields: Any) -> bool:
+        return bool(
+            self._call(
+                "finish",
+                **attempt._asdict(),
+                status=status,
+                fields={name: _json(value) for name, value in fields.items()},
+                progress=_json(Progress(1, "Done")._asdict()),
+            )
+        )
+
+    def hand_back(self, attempt: Attempt) -> None:
+        self._call("give_up", **attempt._asdict())
+
+    def report_crash(self, attempt: Attempt) -> None:
+        self._call("give_up", **attempt._asdict(), allowance=_CRASHES)
+
+    def reap(self, ready: bool) -> Reaped:
+        """Requeues lapsed jobs, deletes expired ones, and says that this worker is alive."""
+        unannounced, held = self._call(
+            "reap",
+            worker=self._worker,
+            ready=ready,
+            lease=self._seconds,
+            queue=QUEUE,
+            allowance=_LAPSES,
+        )
+        return Reaped(
+            unannounced,
+            {Attempt(o.decode(), id.decode(), int(n)): int(process) for o, id, n, process in held},
+        )
+
+    def leave(self) -> None:
+        self._call("leave", worker=self._worker)
+
+
+def _json(value: Any) -> str:
+    return to_json(value, inf_nan_mode="null").decode()

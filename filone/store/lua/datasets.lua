@@ -1,0 +1,17 @@
+function ops.create_dataset(a)
+  return create(a, 'dataset', function() return hold(a.owner, a.fields.blob) end)
+end
+
+-- `ref` is an id, or a name, which means the newest upload with that name.
+function ops.find_dataset(a)
+  local id = call('ZREVRANGE', index(a.owner, 'dataset', 'name', a.ref), 0, 0)[1] or a.ref
+  return call('HGETALL', key(a.owner, 'dataset', id))
+end
+
+function ops.delete_dataset(a)
+  local dataset = get_fields(key(a.owner, 'dataset', a.id))
+  if dataset.id then
+    destroy(a.owner, 'dataset', dataset)
+  end
+  return dataset.id and 1 or 0
+end

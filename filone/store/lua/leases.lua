@@ -1,0 +1,112 @@
+-- A worker's side of a job. Only the attempt that the record names may change it.
+local OUTAGE = 3 -- seconds without any reaper, after which nobody can be blamed for a lapse
+
+local function held_job(a)
+  local job = load_job(a.owner, a.id)
+  return job.status == 'running' and tonumber(job.attempt) == a.attempt and job or nil
+end
+
+local function report(job, progress)
+  call('HSET', job.hash, 'progress', progress)
+  announce(job, 'progress', progress)
+end
+
+-- `allowance` names a counter, how high it may go, and the job's error when it gets there.
+local function retry(job, allowance)
+  if allowance and call('HINCRBY', job.hash, allowance.counter, 1) >= allowance.most then
+    end_job(job, 'failed', { error = allowance.error })
+  else
+    call('HDEL', job.hash, 'progress')
+    enter(job, 'queued')
+  end
+end
+
+-- Takes the oldest job of the owner who has waited longest.
+function ops.claim(a)
+  local owner = call('ZRANGE', TURNS, 0, 0)[1]
+  if not owner then
+    return nil
+  end
+  local job = load_job(owner, call('ZRANGE', index(owner, 'job', 'status', 'queued'), 0, 0)[1])
+  call('ZADD', TURNS, now, owner)
+  call('HINCRBY', job.hash, 'attempt', 1)
+  set_fields(job.hash, { started_at = now, worker = a.worker, process = a.process })
+  call('ZADD', LEASES, now + a.lease, job.member)
+  enter(job, 'running')
+  return { owner, call('HGETALL', job.hash) }
+end
+
+function ops.renew(a)
+  local job = held_job(a)
+  if job then
+    call('ZADD', LEASES, now + a.lease, job.member)
+    if a.progress then
+      report(job, a.progress)
+    end
+  end
+  return job and 1 or 0
+end
+
+function ops.finish(a)
+  local job = held_job(a)
+  if not job then
+    return 0
+  end
+  if a.status == 'succeeded' then
+    if not hold(job.owner, result_blob(job)) then
+      retry(job)
+      return 0
+    end
+    a.fields.blob = result_blob(job)
+    report(job, a.progress)
+  end
+  end_job(job, a.status, a.fields)
+  return 1
+end
+
+function ops.give_up(a)
+  local job = held_job(a)
+  if job then
+    retry(job, a.allowance)
+  end
+end
+
+-- Returns how many jobs have no wake-up message, and the attempts that the calling worker holds.
+function ops.reap(a)
+  local silence = now - (call('HGET', SYSTEM, 'reaped_at') or now)
+  call('HSET', SYSTEM, 'reaped_at', now)
+  call('ZREMRANGEBYSCORE', WORKERS, '-inf', now)
+  if a.ready then
+    call('ZADD', WORKERS, now + OUTAGE, a.worker)
+  end
+
+  local held = {}
+  for _, member in ipairs(call('ZRANGE', LEASES, 0, -1)) do
+    local job = load_job(split(member))
+    if silence > OUTAGE then
+      call('ZADD', LEASES, now + a.lease, member)
+    end
+    if tonumber(call('ZSCORE', LEASES, member)) < now then
+      retry(job, a.allowance)
+    elseif job.worker == a.worker then
+      table.insert(held, { job.owner, job.id, job.attempt, job.process })
+    end
+  end
+  for _, member in ipairs(due(EXPIRING, 500)) do
+    delete_job(load_job(split(member)))
+  end
+
+  local unannounced = 0 - call('LLEN', a.queue)
+  for _, owner in ipairs(call('ZRANGE', TURNS, 0, -1)) do
+    unannounced = unannounced + call('ZCARD', index(owner, 'job', 'status', 'queued'))
+  end
+  return { unannounced, held }
+end
+
+function ops.leave(a)
+  call('ZREM', WORKERS, a.worker)
+end
+
+function ops.count_workers()
+  return call('ZCOUNT', WORKERS, now, '+inf')
+end

@@ -1,0 +1,104 @@
+-- What data sets and jobs share: a hash, a place in sorted indexes, and an idempotency key.
+local MOST_SCANNED = 5000 -- index entries that one listing examines
+
+local function index(owner, kind, field, value)
+  return field and key(owner, kind .. 's', field, value) or key(owner, kind .. 's')
+end
+
+local function reply(outcome, hash)
+  return { outcome, hash and call('HGETALL', hash) or {} }
+end
+
+-- The reply to an earlier request with the same idempotency key, if there was one.
+local function replay(owner, kind, idempotency)
+  local id = idempotency and call('GET', key(owner, 'idempotency', kind, idempotency.key))
+  if not id then
+    return nil
+  end
+  local hash = key(owner, kind, id)
+  if call('HGET', hash, 'fingerprint') ~= idempotency.fingerprint then
+    return reply('mismatch')
+  end
+  return reply('replayed', hash)
+end
+
+function ops.replay(a)
+  return replay(a.owner, a.kind, a.idempotency) or reply('new')
+end
+
+local INDEXED = { dataset = { 'name' }, job = { 'status', 'algorithm', 'dataset' } }
+
+-- `take_blobs` returns false if a blob that the record needs is gone.
+local function create(a, kind, take_blobs)
+  local hash, bytes = key(a.owner, kind, a.fields.id), RECORD_OVERHEAD
+  if call('EXISTS', hash) == 1 then
+    return reply('created', hash) -- the caller lost our first reply
+  end
+  local earlier = replay(a.owner, kind, a.idempotency)
+  if earlier then
+    return earlier
+  end
+  for _, value in pairs(a.fields) do
+    bytes = bytes + #tostring(value)
+  end
+  if exceeds(a.budget, bytes) then
+    return reply('full')
+  end
+  if not take_blobs() then
+    return reply('swept')
+  end
+  local sequence = call('HINCRBY', key(a.owner, 'account'), 'sequence', 1)
+  set_fields(hash, a.fields)
+  set_fields(hash, { format = FORMAT, sequence = sequence, created_at = now })
+  charge(a.owner, hash, bytes)
+  call('ZADD', index(a.owner, kind), sequence, a.fields.id)
+  for _, field in ipairs(INDEXED[kind]) do
+    call('ZADD', index(a.owner, kind, field, a.fields[field]), sequence, a.fields.id)
+  end
+  if a.idempotency then
+    call('SET', key(a.owner, 'idempotency', kind, a.idempotency.key), a.fields.id)
+    set_fields(hash, { idempotency_key = a.idempotency.key, fingerprint = a.idempotency.fingerprint })
+  end
+  return reply('created', hash)
+end
+
+local function destroy(owner, kind, record)
+  call('ZREM', index(owner, kind), record.id)
+  for _, field in ipairs(INDEXED[kind]) do
+    call('ZREM', index(owner, kind, field, record[field]), record.id)
+  end
+  if record.idempotency_key then
+    call('DEL', key(owner, 'idempotency', kind, record.idempotency_key))
+  end
+  if record.blob then
+    release(owner, record.blob)
+  end
+  delete_charged(owner, key(owner, kind, record.id))
+end
+
+-- Newest first. Returns the sequence number to continue before (0 at the end), and the records.
+function ops.list(a)
+  local indexes = { index(a.owner, a.kind) }
+  for field, value in pairs(a.filters) do
+    table.insert(indexes, index(a.owner, a.kind, field, value))
+  end
+  table.sort(indexes, function(x, y) return call('ZCARD', x) < call('ZCARD', y) end)
+  local records, before = {}, a.before or math.huge
+  for _ = 1, MOST_SCANNED do
+    local found = call('ZREVRANGEBYSCORE', indexes[1], before - 1, 0, 'WITHSCORES', 'LIMIT', 0, 1)
+    if #found == 0 then
+      return { 0, records }
+    end
+    local matches = true
+    for i = 2, #indexes do
+      matches = matches and call('ZSCORE', indexes[i], found[1])
+    end
+    if matches and #records == a.limit then
+      break
+    elseif matches then
+      table.insert(records, call('HGETALL', key(a.owner, a.kind, found[1])))
+    end
+    before = tonumber(found[2])
+  end
+  return { before, records }
+end

@@ -1,0 +1,55 @@
+"""/v1/algorithms"""
+
+from typing import Any
+
+from pydantic import BaseModel, Field
+
+from filone.errors import NotFoundError, suggestion
+from filone.mining.catalogue import CATALOGUE
+from filone_service.routing import resource
+
+router = resource("/v1/algorithms", "Algorithms")
+
+
+class AlgorithmInfo(BaseModel):
+    name: str
+    description: str
+    params: dict[str, Any] = Field(description="A JSON Schema.")
+    defaults: dict[str, Any]
+    example: dict[str, Any] = Field(description="A job that runs on `example_data`.")
+    example_data: str = Field(description="A file to upload under the name that `example` uses.")
+
+
+class AlgorithmList(BaseModel):
+    algorithms: list[AlgorithmInfo]
+
+
+def example_job(name: str) -> dict[str, Any]:
+    entry = CATALOGUE[name]
+    return {"dataset": entry.form.sample_name, "algorithm": name, "params": entry.example}
+
+
+@router.get("")
+async def list_algorithms() -> AlgorithmList:
+    return AlgorithmList(algorithms=list(map(_describe, CATALOGUE)))
+
+
+@router.get("/{name}")
+async def get_algorithm(name: str) -> AlgorithmInfo:
+    if name not in CATALOGUE:
+        raise NotFoundError(f"There is no algorithm '{name}'. {suggestion(name, CATALOGUE)}")
+    return _describe(name)
+
+
+def _describe(name: str) -> AlgorithmInfo:
+    entry = CATALOGUE[name]
+    schema = entry.params.model_json_schema()
+    fields = schema["properties"].items()
+    return AlgorithmInfo(
+        name=name,
+        description=entry.description,
+        params=schema,
+        defaults={field: about["default"] for field, about in fields if "default" in about},
+        example=example_job(name),
+        example_data=entry.form.sample_text(),
+    )

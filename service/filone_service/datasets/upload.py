@@ -1,0 +1,67 @@
+"""From a request's body to a stored data set."""
+
+import asyncio
+import hashlib
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import anyio.to_thread
+import pyarrow as pa
+from pydantic_core import to_json
+
+from filone.data.readers.ingest import ingest
+from filone.data.readers.options import ReadLimits, ReadOptions
+from filone.settings import MB, Settings
+from filone.store.blobs import Blob, Draft
+from filone.store.records import DatasetRecord, new_id
+from filone.store.tables import DATA, write_chunk, write_head
+from filone.tables.table import Layout, split
+from filone_service.datasets.schemas import ID_PREFIX, UploadOptions
+from filone_service.datasets.spool import spool
+from filone_service.routing import Call, idempotency
+
+_READERS = anyio.CapacityLimiter(4)  # each can take hundreds of megabytes
+
+
+async def upload(call: Call, options: UploadOptions, key: str | None) -> DatasetRecord:
+    datasets, id = call.registry.datasets, new_id(ID_PREFIX)
+    folder = tempfile.TemporaryDirectory(prefix="filone-upload-")
+    path = Path(folder.name) / "upload"
+    draft = Draft(call.registry.blobs, Blob(call.owner, id))
+    try:
+        await spool(call, path)
+        digest = await asyncio.to_thread(_digest, path) if key else b""
+        request = idempotency(key, digest, to_json(options))
+        if earlier := await datasets.replay(call.owner, request):
+            return earlier
+        fields = await anyio.to_thread.run_sync(
+            _read_and_store, path, options, call.settings, draft, limiter=_READERS
+        )
+        fields |= {"id": id, "name": options.name or id, "blob": id}
+        return await datasets.create(call.owner, fields, request)
+    finally:
+        await asyncio.to_thread(lambda: (folder.cleanup(), draft.discard()))
+
+
+def _digest(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").digest()
+
+
+def _read_and_store(
+    path: Path, options: UploadOptions, settings: Settings, draft: Draft
+) -> dict[str, Any]:
+    sizes: list[int] = []
+
+    def store(batch: pa.RecordBatch) -> None:
+        for chunk in split(batch):
+            write_chunk(draft, DATA, len(sizes), chunk)
+            sizes.append(len(chunk))
+
+    limits = ReadLimits(settings.max_upload_mb * MB, settings.max_columns)
+    ingested = ingest(path, ReadOptions(**options.model_dump(exclude={"name"})), limits, store)
+    columns = [column.name for column in ingested.profile.columns]
+    write_head(draft, DATA, Layout(sizes=sizes, columns=columns), None)
+    draft.flush()
+    return {name: to_json(part).decode() for name, part in ingested._asdict().items()}

@@ -1,0 +1,51 @@
+"""The state of the service."""
+
+from fastapi.responses import RedirectResponse
+from pydantic import BaseModel, Field
+
+from filone.errors import UnavailableError
+from filone_service.routing import Call, resource
+
+router = resource("", "Service")
+
+
+class Health(BaseModel):
+    status: str
+
+
+class Readiness(Health):
+    workers: int
+
+
+class Usage(BaseModel):
+    bytes: int = Field(description="What your data sets and jobs take.")
+    datasets: int
+    jobs: int
+    budget_bytes: int = Field(description="What all owners together may store.")
+
+
+@router.get("/", include_in_schema=False)
+async def show_docs() -> RedirectResponse:
+    return RedirectResponse("docs")
+
+
+@router.get("/healthz")
+async def check_health() -> Health:
+    """The API is running."""
+    return Health(status="ok")
+
+
+@router.get("/readyz")
+async def check_readiness(call: Call) -> Readiness:
+    """Redis and a worker answer, and the kernels are compiled. Jobs are accepted before that."""
+    if workers := await call.registry.ready_workers():
+        return Readiness(status="ready", workers=workers)
+    raise UnavailableError(
+        "No worker is ready. Wait for one to compile its kernels, or start one with `filone worker`."
+    )
+
+
+@router.get("/v1/usage")
+async def get_usage(call: Call) -> Usage:
+    usage = await call.registry.usage(call.owner)
+    return Usage(**usage._asdict(), budget_bytes=await call.registry.budget())

@@ -1,0 +1,73 @@
+"""Turns every failure into `application/problem+json`."""
+
+import re
+from collections.abc import Mapping
+from http import HTTPStatus
+from typing import Any
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
+
+from filone.errors import FiloneError, InvalidError, Problem, UnavailableError, suggestion
+from filone.mining.catalogue import CATALOGUE
+from filone.store.connection import AWAY
+
+MEDIA_TYPE = "application/problem+json"
+
+_HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "1"}}
+_UNION_MEMBER = re.compile(r"bool|int|float|str|.*\[.*\]")  # pydantic puts these in locations
+
+
+def problem_response(problem: Problem, headers: Mapping[str, str] | None = None) -> Response:
+    headers = headers or _HEADERS.get(problem.status)
+    return Response(problem.model_dump_json(), problem.status, headers, MEDIA_TYPE)
+
+
+def install(app: FastAPI) -> None:
+    expected = (FiloneError, RequestValidationError, HTTPException, ClientDisconnect, *AWAY)
+    for kind in (*expected, Exception):
+        app.add_exception_handler(kind, _respond)
+
+
+async def _respond(request: Request, error: Exception) -> Response:
+    if isinstance(error, HTTPException):
+        title = HTTPStatus(error.status_code).phrase
+        detail = f"{request.method} {request.url.path}: {error.detail}. /docs lists the routes."
+        problem = Problem(type="about:blank", title=title, status=error.status_code, detail=detail)
+        return problem_response(problem, error.headers)
+    return problem_response(_explained(error).problem)
+
+
+def _explained(error: Exception) -> FiloneError:
+    if isinstance(error, FiloneError):
+        return error
+    if isinstance(error, RequestValidationError):
+        complaints = dict.fromkeys(map(_complaint, error.errors()[:5]))
+        return InvalidError(" ".join(complaints))
+    if isinstance(error, AWAY):
+        return UnavailableError("Redis does not answer. Nothing accepted is lost; try again soon.")
+    return FiloneError("The request met a fault in Filone; the API's log has the details.")
+
+
+def _complaint(error: Mapping[str, Any]) -> str:
+    source, *path = error["loc"]
+    if source == "body" and path and path[0] in CATALOGUE:
+        del path[0]
+    field = ".".join(str(part) for part in path if not _UNION_MEMBER.fullmatch(str(part)))
+    given, message = error.get("input"), error["msg"]
+    match error["type"]:
+        case "union_tag_invalid":
+            name = str(error["ctx"]["tag"])[:100]
+            return f"algorithm: there is no '{name}'. {suggestion(name, CATALOGUE)}"
+        case "union_tag_not_found":
+            return f"algorithm: this field is required. Choose from: {', '.join(CATALOGUE)}."
+        case "missing":
+            message = "this is required"
+        case "value_error":
+            message = str(error["ctx"]["error"])
+        case _ if isinstance(given, str | int | float):
+            message += f", not {given!r:.100}"
+    ending = "" if message.endswith((".", "?")) else "."
+    return f"{field or source}: {message[0].lower()}{message[1:]}{ending}"

@@ -1,0 +1,106 @@
+"""What every resource's routes have in common."""
+
+import hashlib
+from collections.abc import AsyncIterator, Callable, Coroutine
+from typing import Annotated, Any, cast
+
+from fastapi import APIRouter, Header, Request, Response
+from fastapi.routing import APIRoute
+from pydantic import Field
+from pydantic_core import from_json, to_json
+
+from filone.errors import InvalidError, TooLargeError
+from filone.settings import MB, Settings
+from filone.spec import Spec
+from filone.store.registry import Idempotency, Registry
+
+IdempotencyKey = Annotated[
+    str | None,
+    Header(
+        alias="Idempotency-Key",
+        min_length=1,
+        max_length=255,
+        description="A repeat with the same key returns what the first request created.",
+    ),
+]
+
+
+class Call(Request):
+    """A request, with its owner and the service's shared parts at hand."""
+
+    @property
+    def owner(self) -> str:
+        return cast(str, self.scope["state"]["owner"])
+
+    @property
+    def settings(self) -> Settings:
+        return cast(Settings, self.scope["state"]["settings"])
+
+    @property
+    def registry(self) -> Registry:
+        return cast(Registry, self.scope["state"]["registry"])
+
+    async def stream_within(self, setting: str) -> AsyncIterator[bytes]:
+        """The body, refused as soon as it is known to exceed that setting's megabytes."""
+        limit = getattr(self.settings, setting)
+        refusal = TooLargeError(
+            f"The body is over the limit of {limit} MB. Send less, or have "
+            f"FILONE_{setting.upper()} raised."
+        )
+        if int(self.headers.get("content-length", 0)) > limit * MB:
+            raise refusal
+        size = 0
+        async for piece in self.stream():
+            size += len(piece)
+            if size > limit * MB:
+                raise refusal
+            yield piece
+
+    async def read_json(self) -> None:
+        self._body = b"".join([piece async for piece in self.stream_within("max_request_mb")])
+        try:
+            self._json = from_json(self._body, allow_inf_nan=False)
+        except ValueError as error:
+            raise InvalidError(f"The body is not valid JSON: {error}.") from error
+
+    def link(self, **changes: Any) -> str:
+        """This request's URL, with some query parameters changed."""
+        return str(self.url.include_query_params(**changes))
+
+
+class Route(APIRoute):
+    """Reads a declared body as JSON whatever its content type, so that plain `curl -d` works."""
+
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        handle = super().get_route_handler()
+
+        async def handle_call(request: Request) -> Response:
+            call = Call(request.scope, request.receive)
+            if self.body_field:
+                others = [pair for pair in request.scope["headers"] if pair[0] != b"content-type"]
+                request.scope["headers"] = [*others, (b"content-type", b"application/json")]
+                await call.read_json()
+            return await handle(call)
+
+        return handle_call
+
+
+class Listing(Spec):
+    limit: int = Field(100, ge=1, le=1000)
+    before: int | None = Field(None, ge=1, lt=1 << 53, description="As `next` gives it.")
+
+
+def resource(prefix: str, tag: str) -> APIRouter:
+    return APIRouter(prefix=prefix, tags=[tag], route_class=Route)
+
+
+def json_response(content: Any, status: int = 200, location: str | None = None) -> Response:
+    """Skips FastAPI's validation of replies, which the store has shaped already."""
+    headers = {"Location": location} if location else None
+    return Response(to_json(content, inf_nan_mode="null"), status, headers, "application/json")
+
+
+def idempotency(key: str | None, *request: bytes) -> Idempotency | None:
+    if key is None:
+        return None
+    return Idempotency(key=key, fingerprint=hashlib.sha256(b"\n".join(request)).hexdigest())

@@ -1,0 +1,29 @@
+"""What a worker's main process shares with the children that it forks."""
+
+import ctypes
+import time
+from multiprocessing.sharedctypes import RawValue
+
+from filone.settings import Settings
+from filone.store.records import new_id
+
+GRACE_SECONDS = 2  # for a running job to finish, before it is handed back to the queue
+
+
+class Crew:
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.id = new_id("worker")
+        # No lock: a child that was killed while holding one would block all the others.
+        self._stop_by = RawValue(ctypes.c_double, 0)
+
+    def begin_stopping(self) -> None:
+        self._stop_by.value = self._stop_by.value or time.monotonic() + GRACE_SECONDS
+
+    @property
+    def is_stopping(self) -> bool:
+        return bool(self._stop_by.value)
+
+    @property
+    def must_hand_back(self) -> bool:
+        return bool(0 < self._stop_by.value < time.monotonic())

@@ -1,0 +1,59 @@
+"""The reaper, and the other chores of a worker's main process."""
+
+import contextlib
+import logging
+from typing import Any
+
+from celery import bootsteps
+from kombu.exceptions import OperationalError
+
+from filone.store.blobs import Blobs
+from filone.store.broker import wake
+from filone.store.connection import AWAY, Connection
+from filone.store.leases import Leases
+from filone_worker.crew import Crew
+from filone_worker.kernels import Kernels
+
+log = logging.getLogger(__name__)
+
+REAP_SECONDS = 1.0
+REPLACE_SECONDS = 0.2  # left to itself, Celery can take five seconds to replace a dead child
+
+
+def housekeeping_step(crew: Crew, kernels: Kernels) -> type:
+    """Chores run on Celery's own timer, since a thread could hold a lock across a fork."""
+    connection = Connection(crew.settings)
+    leases, blobs = Leases(connection, crew.id), Blobs(connection)
+
+    def reap(consumer: Any) -> None:
+        with contextlib.suppress(OperationalError, *AWAY):
+            reaped = leases.reap(ready=kernels.load_if_compiled())
+            alive = consumer.pool.info["processes"]
+            for attempt, process in reaped.processes.items():
+                if process not in alive:
+                    log.warning("The process running %s died", attempt.id)
+                    leases.report_crash(attempt)
+            wake(consumer.app, min(reaped.unannounced, 1000))
+            blobs.sweep()
+
+    class Housekeeping(bootsteps.StartStopStep):  # type: ignore[misc]
+        """Started anew each time that the broker connection is."""
+
+        requires = ("celery.worker.consumer.tasks:Tasks",)
+        timers: tuple[Any, ...] = ()
+
+        def start(self, consumer: Any) -> None:
+            reap(consumer)
+            self.timers = (
+                consumer.timer.call_repeatedly(REAP_SECONDS, reap, (consumer,)),
+                consumer.timer.call_repeatedly(REPLACE_SECONDS, consumer.pool.maintain_pool),
+            )
+
+        def stop(self, consumer: Any) -> None:
+            for timer in self.timers:
+                timer.cancel()
+            if crew.is_stopping:
+                with contextlib.suppress(*AWAY):
+                    leases.leave()
+
+    return Housekeeping

@@ -1,0 +1,95 @@
+"""The thread that watches over a running job.
+
+A kernel cannot be interrupted, so the job is stopped by ending its process; Celery forks another.
+"""
+
+import logging
+import os
+import threading
+import time
+from typing import Self
+
+import psutil
+
+from filone.errors import LimitError
+from filone.jobs import Limits
+from filone.settings import MB
+from filone.store.connection import AWAY
+from filone.store.leases import Attempt, Leases, Progress
+from filone_worker.crew import Crew
+
+log = logging.getLogger(__name__)
+
+CHECK_SECONDS = 0.02
+RENEW_SECONDS = 0.25
+
+
+class Watch:
+    def __init__(self, attempt: Attempt, limits: Limits, leases: Leases, crew: Crew) -> None:
+        self._attempt, self._limits, self._leases, self._crew = attempt, limits, leases, crew
+        self._process = psutil.Process()
+        self._idle_memory = self._process.memory_info().rss
+        self._started = self._renewed = self._reported = time.monotonic()
+        self._progress = self._sent = Progress(0, "")
+        self._over = threading.Event()
+        self._thread = threading.Thread(target=self._watch, name="watch", daemon=True)
+
+    def __enter__(self) -> Self:
+        self._thread.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._over.set()
+        self._thread.join()
+
+    def progress(self, fraction: float, message: str) -> None:
+        """Cheap enough for inner loops: the next heartbeat carries the latest."""
+        self._progress = Progress(max(min(fraction, 1), self._progress.fraction), message)
+
+    def check_limits(self) -> None:
+        seconds, memory_mb = self._limits.seconds, self._limits.memory_mb
+        if seconds and time.monotonic() - self._started > seconds:
+            raise LimitError(
+                f"The job ran for more than its limits.seconds of {seconds:g}. Raise that, or ask "
+                "for less work: fewer rows, higher thresholds, fewer restarts."
+            )
+        if memory_mb and self._process.memory_info().rss - self._idle_memory > memory_mb * MB:
+            raise LimitError(
+                f"The job needed more than its limits.memory_mb of {memory_mb}. Raise that, or ask "
+                "for less work: fewer rows or columns, higher thresholds."
+            )
+
+    def _watch(self) -> None:
+        try:
+            while self._may_go_on():
+                if self._over.wait(CHECK_SECONDS):
+                    return
+        except Exception:
+            log.exception("Stopping %s, whose record cannot be updated", self._attempt.id)
+        os._exit(0)
+
+    def _may_go_on(self) -> bool:
+        try:
+            self.check_limits()
+        except LimitError as error:
+            self._leases.finish(self._attempt, "failed", error=error.problem)
+            return False
+        if self._crew.must_hand_back:
+            self._leases.hand_back(self._attempt)
+            return False
+        try:
+            return self._keep_lease()
+        except AWAY:
+            return True
+
+    def _keep_lease(self) -> bool:
+        now = time.monotonic()
+        if now - self._renewed < RENEW_SECONDS:
+            return True
+        self._renewed = now
+        # Reports thin out as a job ages, so that its log of events stays short.
+        is_due = now - self._reported >= (now - self._started) / 50
+        news = self._progress if is_due and self._progress != self._sent else None
+        if news:
+            self._sent, self._reported = news, now
+        return self._leases.renew(self._attempt, news)
