@@ -1,6 +1,7 @@
 """A job as a user writes it. Each algorithm gets its own model, typed from the catalogue."""
 
-from typing import Any, Literal
+from collections.abc import Iterator, Mapping
+from typing import Any, Literal, NamedTuple
 
 from pydantic import Field, create_model
 
@@ -8,7 +9,7 @@ from filone.data.dataset import Profile
 from filone.data.input import Input
 from filone.data.selection import Warn
 from filone.errors import InvalidError
-from filone.mining.algorithm import Params
+from filone.mining.algorithm import Facts, Inputs, Params
 from filone.mining.catalogue import CATALOGUE
 from filone.settings import Settings
 from filone.spec import Spec
@@ -34,6 +35,15 @@ class Limits(Spec):
         return Limits(**resolved)
 
 
+class Reference(NamedTuple):
+    """A field of a job that names a data set or a model."""
+
+    path: str
+    holder: Spec
+    field: str
+    kind: Literal["dataset", "model"]
+
+
 class JobSpec(Spec):
     dataset: str = Field(description="An id, or a name, which means the newest upload of it.")
     algorithm: str
@@ -45,23 +55,43 @@ class JobSpec(Spec):
         None, gt=0, le=1e9, description="Delete the job this many seconds after it ends."
     )
 
-    def resolve(self, dataset: str, profile: Profile, settings: Settings, warn: Warn) -> "JobSpec":
+    def references(self) -> Iterator[Reference]:
+        yield Reference("dataset", self, "dataset", "dataset")
+        for name, section in self._sections().items():
+            for field, kind in section.references.items():
+                if isinstance(getattr(section, field), str):
+                    yield Reference(f"{name}.{field}", section, field, kind)
+
+    def resolve(
+        self,
+        datasets: Mapping[str, Profile],
+        models: Mapping[str, Inputs],
+        settings: Settings,
+        warn: Warn,
+    ) -> "JobSpec":
         """Checks all that can be checked before queueing, and fills in every default."""
+        profile = datasets[self.dataset]
         chosen = CATALOGUE[self.algorithm].form.resolve(profile, self.input, warn)
-        self.params.check(profile, chosen)
-        limits = self.limits.resolve(settings)
-        return self.model_copy(update={"dataset": dataset, "input": chosen, "limits": limits})
+        for section in self._sections().values():
+            section.check(Facts(profile, chosen, datasets, models, warn))
+        return self.model_copy(update={"input": chosen, "limits": self.limits.resolve(settings)})
+
+    def _sections(self) -> dict[str, Params]:
+        return {name: value for name, value in self if isinstance(value, Params)}
 
 
 def _spec_model(name: str) -> type[JobSpec]:
-    params = CATALOGUE[name].params
-    algorithm: Any = Literal[name]
+    entry = CATALOGUE[name]
+    fields: dict[str, Any] = {
+        field: (section, Field(default_factory=dict, validate_default=True))
+        for field, section in {"params": entry.params, **entry.sections}.items()
+    }
+    fields["algorithm"] = (Literal[name], ...)
     return create_model(
-        params.__name__.replace("Params", "Job"),
+        entry.params.__name__.replace("Params", "Job"),
         __base__=JobSpec,
-        __doc__=CATALOGUE[name].description,
-        algorithm=(algorithm, ...),
-        params=(params, Field(default_factory=dict, validate_default=True)),
+        __doc__=entry.description,
+        **fields,
     )
 
 

@@ -4,6 +4,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from tests.support.service import serve
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
@@ -19,3 +21,10 @@ def shared():
     folder = Path(__file__).parents[2] / "shared" / "data"
     require(folder.is_dir(), "../shared")
     return folder
+
+
+@pytest.fixture(scope="session")
+def service(tmp_path_factory):
+    """One `filone serve` for all the tests that do it no harm."""
+    with serve(tmp_path_factory.mktemp("service"), workers=2, threads=2) as service:
+        yield service

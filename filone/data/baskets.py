@@ -1,6 +1,6 @@
 """Rows as baskets, from a basket file, from one item a row, or from any table."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -11,19 +11,22 @@ from filone.arrays import Int32s, Ints
 from filone.data.bins import Binning
 from filone.data.dataset import ITEMS, Profile
 from filone.data.input import Input
-from filone.data.items import ItemRecipe, as_text, fit_items
+from filone.data.items import ItemRecipe, fit_items
+from filone.data.lines import group_lines, hashed
 from filone.data.selection import (
     Form,
+    Share,
+    Sharing,
     Warn,
     check_names,
     choose_columns,
     choose_rows,
-    class_codes,
     refuse_fields,
 )
 from filone.errors import InvalidError
 
 BLOCK_ITEMS = 1 << 18  # sorted at a time
+CHUNKS_A_SHARE = 8  # from which a share takes whole chunks, and so fetches no others
 
 #: Consecutive baskets: their lengths, and their items one after another.
 Block = tuple[Ints, Int32s]
@@ -78,9 +81,9 @@ def _resolve(profile: Profile, spec: Input, warn: Warn) -> Input:
 
 
 def _prepare(table: pa.Table, spec: Input, warn: Warn) -> Baskets:
-    if spec.transaction is not None and spec.item is not None:
-        lines = choose_rows(table, spec, [spec.transaction, spec.item], warn).table
-        return _from_lines(lines[spec.transaction], lines[spec.item], warn)
+    if spec.transaction is not None:
+        _, lengths, codes, names = group_lines(table, spec, warn)
+        return _ranked([(lengths, codes)], names)
     if spec.columns is not None:
         table = choose_rows(table, spec, spec.columns, warn).table
         return replace(_from_cells(table, fit_items(table, spec)), target=spec.target)
@@ -97,21 +100,6 @@ def _from_lists(baskets: pa.ChunkedArray) -> Baskets:
         blocks.append((lengths, codes.slice(start, lengths.sum()).to_numpy()))
         start += int(lengths.sum())
     return _ranked(blocks, names)
-
-
-def _from_lines(transactions: pa.ChunkedArray, items: pa.ChunkedArray, warn: Warn) -> Baskets:
-    if transactions.null_count == len(transactions):
-        raise InvalidError("input.transaction: no row has a value in this column; name another.")
-    if transactions.null_count:
-        warn(f"Left out {transactions.null_count:,} rows that name no transaction.")
-    basket = class_codes(transactions)
-    encoded = items.combine_chunks().dictionary_encode()
-    item = encoded.indices.fill_null(-1).to_numpy()
-    pairs = (basket << 32 | item)[(basket >= 0) & (item >= 0)]
-    pairs.sort()
-    pairs = pairs[np.diff(pairs, prepend=-1) != 0]
-    lengths = np.bincount(pairs >> 32, minlength=basket.max() + 1)
-    return _ranked([(lengths, pairs.astype(np.int32))], as_text(encoded.dictionary))
 
 
 def _from_cells(table: pa.Table, recipe: ItemRecipe) -> Baskets:
@@ -153,9 +141,34 @@ def _ranked(blocks: Iterable[Block], names: pa.Array) -> Baskets:
     return Baskets(offsets, items, names.take(order), counts[order])
 
 
+def _share_of_prepared(baskets: Baskets, share: Share) -> Baskets:
+    lengths = np.diff(baskets.offsets)
+    mine = np.arange(len(baskets)) % share.of == share.number
+    part = _ranked([(lengths[mine], baskets.items[np.repeat(mine, lengths)])], baskets.names)
+    return replace(
+        baskets, offsets=part.offsets, items=part.items, names=part.names, counts=part.counts
+    )
+
+
+def _share_of_stored(
+    chunk: Callable[[int], pa.RecordBatch], sizes: list[int], spec: Input, share: Share
+) -> list[pa.RecordBatch]:
+    """Shares are interleaved, so that each resembles the whole even if the file is sorted."""
+    if spec.transaction is not None:
+        chunks = map(chunk, range(len(sizes)))
+        return [c.filter(hashed(c[spec.transaction]) % share.of == share.number) for c in chunks]
+    if len(sizes) >= CHUNKS_A_SHARE * share.of:
+        return [chunk(number) for number in range(share.number, len(sizes), share.of)]
+    return [
+        chunk(number).take(np.arange((share.number + number) % share.of, size, share.of))
+        for number, size in enumerate(sizes)
+    ]
+
+
 BASKETS = Form(
     _resolve,
     _prepare,
+    sharing=Sharing(lambda spec: spec.columns is not None, _share_of_prepared, _share_of_stored),
     sample_name="sample-baskets",
     sample=pa.table(
         {

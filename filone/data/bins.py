@@ -103,7 +103,7 @@ def _entropy_cuts(values: Floats, classes: Ints, count: int) -> list[float]:
     order = values.argsort()
     values, classes = values[order], classes[order]
     sizes = np.arange(len(values) + 1)
-    n_log_n = sizes * np.log2(np.maximum(sizes, 1))
+    n_log_n: Floats = np.log2(np.maximum(sizes, 1.0)) * sizes
 
     def disorder(labels: Ints) -> Floats:
         """Size times entropy, of every prefix."""

@@ -18,6 +18,7 @@ from filone.data.selection import (
     class_codes,
     listed,
     refuse_fields,
+    require_rows,
 )
 from filone.errors import InvalidError
 
@@ -53,14 +54,14 @@ class PointRecipe(BaseModel):
         return values
 
     def original_units(self, values: Floats) -> Floats:
-        return values * np.array(self.unit) + np.array(self.offset)
+        restored: Floats = values * self.unit + self.offset
+        return restored
 
 
 @dataclass(frozen=True)
 class Points:
     values: Floats
-    rows: Ints  # each point's index in the upload
-    passed_through: dict[str, pa.ChunkedArray]
+    labels: pa.Table  # what identifies each point in the output
     classes: Ints | None
     recipe: PointRecipe
 
@@ -79,9 +80,10 @@ def _resolve(profile: Profile, spec: Input, warn: Warn) -> Input:
 
 def _prepare(table: pa.Table, spec: Input, warn: Warn) -> Points:
     columns = spec.columns or []
-    table, rows = choose_rows(table, spec, columns, warn)
+    table, _ = rows = choose_rows(table, spec, columns, warn)
+    require_rows(len(table))
     gaps = {name: table[name].null_count for name in columns if table[name].null_count}
-    if empty := [name for name, count in gaps.items() if count == len(rows)]:
+    if empty := [name for name, count in gaps.items() if count == len(table)]:
         raise InvalidError(f"The chosen rows have no value in {listed(empty)}; exclude that.")
     if gaps:
         warn(f"Imputed {sum(gaps.values()):,} missing values with the mean of {listed(gaps)}.")
@@ -90,8 +92,7 @@ def _prepare(table: pa.Table, spec: Input, warn: Warn) -> Points:
     recipe = _fit(values, spec, has_gaps=bool(gaps))
     return Points(
         values=recipe.complete_and_scale(values),
-        rows=rows,
-        passed_through={spec.id: table[spec.id]} if spec.id is not None else {},
+        labels=rows.labels(spec),
         classes=class_codes(table[spec.target]) if spec.target is not None else None,
         recipe=recipe,
     )
@@ -145,6 +146,7 @@ POINTS = Form(
     _resolve,
     _prepare,
     sample_name="sample-points",
+    sample_input=Input(columns=["visits", "spend"]),
     sample=pa.table(
         {
             "visits": [2, 3, 1, 2, 14, 16, 15, 13, 7, 8, 6, 7],

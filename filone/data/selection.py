@@ -1,8 +1,8 @@
 """The rows and columns that a job works on, whatever form its algorithm takes them in."""
 
 from collections.abc import Callable, Collection, Iterable
-from dataclasses import dataclass
-from typing import Generic, NamedTuple, TypeVar
+from dataclasses import dataclass, field
+from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -24,6 +24,24 @@ _NO_CELLS = {
 }
 
 
+class Share(NamedTuple):
+    number: int
+    of: int
+
+
+@dataclass(frozen=True)
+class Sharing(Generic[Prepared]):
+    """How a form's data is split among the parts of a job."""
+
+    #: Whether preparing any rows takes them all, so that a share must be cut from the whole.
+    needs_all: Callable[[Input], bool]
+    of_prepared: Callable[[Any, Share], Prepared]
+    #: From a function that fetches a chunk, and the chunks' sizes, to the share's rows.
+    of_stored: Callable[
+        [Callable[[int], pa.RecordBatch], list[int], Input, Share], list[pa.RecordBatch]
+    ]
+
+
 @dataclass(frozen=True)
 class Form(Generic[Prepared]):
     """A shape in which algorithms take their data."""
@@ -34,6 +52,8 @@ class Form(Generic[Prepared]):
     #: A few rows for the API's examples and for compiling kernels, and the name to upload them as.
     sample: pa.Table
     sample_name: str
+    sample_input: Input = field(default_factory=Input)  # as resolved for the sample
+    sharing: Sharing[Prepared] | None = None
 
     def sample_text(self) -> str:
         rows = [list(row.values()) for row in self.sample.to_pylist()]
@@ -46,6 +66,17 @@ class Rows(NamedTuple):
     table: pa.Table
     numbers: Ints  # each row's index in the upload
 
+    def labels(self, spec: Input) -> pa.Table:
+        """What identifies each row in the output."""
+        numbers = pa.table({"row": self.numbers})
+        return numbers if spec.id is None else beside(self.table.select([spec.id]), numbers)
+
+
+def beside(passed_through: pa.Table, made: pa.Table) -> pa.Table:
+    """Side by side. A user's column gives way if it has the name of one that Filone makes."""
+    names = [f"input.{n}" if n in made.column_names else n for n in passed_through.column_names]
+    return pa.table([*passed_through.columns, *made.columns], [*names, *made.column_names])
+
 
 def listed(names: Iterable[str]) -> str:
     quoted = [f"'{name}'" for name in names]
@@ -53,18 +84,18 @@ def listed(names: Iterable[str]) -> str:
 
 
 def refuse_fields(spec: Input, fields: Iterable[str], reason: str) -> None:
-    for field in fields:
-        if getattr(spec, field) != Input.model_fields[field].default:
-            raise InvalidError(f"input.{field}: {reason}; leave it out.")
+    for name in fields:
+        if getattr(spec, name) != Input.model_fields[name].default:
+            raise InvalidError(f"input.{name}: {reason}; leave it out.")
 
 
 def check_names(profile: Profile, spec: Input) -> None:
     columns = {column.name: column for column in profile.columns}
-    for field, names in spec.named_columns().items():
+    for role, names in spec.named_columns().items():
         for name in names:
             if name not in columns:
                 raise InvalidError(
-                    f"input.{field}: the data set has no column '{name}'. "
+                    f"input.{role}: the data set has no column '{name}'. "
                     + suggestion(name, columns)
                 )
     for condition in spec.where:
@@ -118,8 +149,6 @@ def choose_rows(table: pa.Table, spec: Input, features: list[str], warn: Warn) -
     keep = np.ones(table.num_rows, bool)
     for condition in spec.where:
         keep &= condition.holds(table[condition.column])
-    if not keep.any():
-        raise InvalidError("No row meets input.where; loosen its conditions.")
     if spec.missing in ("drop", "error"):
         matching = int(keep.sum())
         for name in features:
@@ -131,11 +160,17 @@ def choose_rows(table: pa.Table, spec: Input, features: list[str], warn: Warn) -
                         "and input.missing is 'error'. Fill it in, or set that to 'drop'."
                     )
                 keep &= ~gaps
-        if not keep.any():
-            raise InvalidError("Every row has a missing value; exclude the emptiest columns.")
         if dropped := matching - int(keep.sum()):
             warn(f"Dropped {dropped:,} of {matching:,} rows for their missing values.")
     return Rows(table if keep.all() else table.filter(keep), np.flatnonzero(keep))
+
+
+def require_rows(count: int) -> None:
+    if not count:
+        raise InvalidError(
+            "No row is left to work on. Loosen input.where, or exclude the emptiest columns if "
+            "input.missing drops rows."
+        )
 
 
 def class_codes(cells: pa.ChunkedArray) -> Ints:

@@ -2,32 +2,45 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, ClassVar, Generic, Literal, NamedTuple, Protocol, TypeVar
 
 import pyarrow as pa
-from numpy.typing import NDArray
 
 from filone.data.dataset import ColumnType, Profile
 from filone.data.input import Input
-from filone.data.selection import Form
-from filone.mining.context import Context
+from filone.data.selection import Form, Warn
+from filone.mining.context import Parcel
 from filone.spec import Spec
 from filone.tables.table import Codec, Table
 
+Inputs = dict[str, ColumnType]  # the columns that a model needs of each new row
+
+#: From new rows, and the most recommendations to make for each, to one prediction a row.
+Predictor = Callable[[pa.Table, int], pa.Table]
+
+
+class Facts(NamedTuple):
+    """What is known before a job is queued. Data sets and models are those referred to, by id."""
+
+    profile: Profile
+    input: Input
+    datasets: Mapping[str, Profile]
+    models: Mapping[str, Inputs]
+    warn: Warn
+
 
 class Params(Spec):
-    def check(self, profile: Profile, spec: Input) -> None:
-        """Raise `InvalidError` for whatever is known to fail before the job is queued."""
+    #: Fields that name another data set or a model. They hold its id once the job is submitted.
+    references: ClassVar[dict[str, Literal["dataset", "model"]]] = {}
+
+    def check(self, facts: Facts) -> None:
+        """Raise `InvalidError` for whatever is already known to fail."""
 
 
 class Model(NamedTuple):
-    fields: dict[str, Any]  # JSON
-    arrays: dict[str, NDArray[Any]]
-
-
-class Predictor(NamedTuple):
-    columns: dict[str, ColumnType]  # what each new row must have
-    predict: Callable[[pa.Table], pa.Table]
+    inputs: Inputs
+    learned: Parcel
+    tables: tuple[str, ...] = ()  # those of the result that belong to the model
 
 
 class Preview(NamedTuple):
@@ -46,7 +59,25 @@ class Result:
 
 
 P = TypeVar("P", bound=Params)
-Data = TypeVar("Data")
+Data = TypeVar("Data", covariant=True)
+
+
+class Source(Protocol[Data]):
+    """A job's data, loaded and prepared only when asked for."""
+
+    @property
+    def rows(self) -> int: ...
+
+    def whole(self) -> Data: ...
+
+    def share(self, number: int, count: int) -> Data:
+        """One of `count` disjoint shares, loaded without the others where the form allows."""
+
+    def dataset(self, id: str) -> pa.Table:
+        """One that the parameters refer to."""
+
+    def predictor(self, id: str) -> tuple[Inputs, Predictor]:
+        """That of a model which the parameters refer to."""
 
 
 @dataclass(frozen=True)
@@ -57,8 +88,10 @@ class Algorithm(Generic[P, Data]):
     description: str
     params: type[P]
     form: Form[Data]
-    run: Callable[[Data, P, Context], Result]
-    #: Parameters that suit the form's sample and reach every kernel.
-    example: dict[str, Any]
-    predictor: Callable[[Model], Predictor] | None = None
+    #: Takes a `Source`, the parameters, a `Context`, and each of `sections` by keyword.
+    run: Callable[..., Result]
+    #: Parameters that suit the form's sample. The first is shown; together they reach every kernel.
+    examples: list[dict[str, Any]]
+    predictor: Callable[[Parcel, Mapping[str, Table]], Predictor] | None = None
     codecs: Mapping[str, Codec] = field(default_factory=dict)  # by table
+    sections: Mapping[str, type[Params]] = field(default_factory=dict)  # more fields of the job

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from filone.mining import predict
 from filone.mining.algorithm import Algorithm
 from filone.mining.associations import apriori
 from filone.mining.clustering import kmeans
@@ -9,6 +10,7 @@ from filone.mining.clustering import kmeans
 _ENTRIES: list[Algorithm[Any, Any]] = [
     apriori.ALGORITHM,
     kmeans.ALGORITHM,
+    predict.ALGORITHM,
 ]
 
 CATALOGUE = {entry.name: entry for entry in _ENTRIES}

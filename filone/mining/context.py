@@ -3,9 +3,29 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import count
+from typing import Any, NamedTuple
+
+from numpy.typing import NDArray
 
 from filone.errors import LimitError
 from filone.threads import Answer, Item, Threads
+
+
+class Parcel(NamedTuple):
+    """What can be stored, or sent to another worker: JSON and arrays, never pickles."""
+
+    fields: dict[str, Any] = {}
+    arrays: dict[str, NDArray[Any]] = {}
+
+
+class Part(NamedTuple):
+    """One piece of a job's work. Other workers find `function` by its module and name."""
+
+    #: Takes the job's source and parameters, this part, and a context; returns a `Parcel`.
+    function: Callable[[Any, Any, "Part", "Context"], Parcel]
+    shared: Parcel
+    number: int
+    of: int
 
 
 def _ignore(*_: object) -> None:
@@ -19,6 +39,8 @@ class Context:
     threads: Threads = field(default_factory=Threads)
     progress: Callable[[float, str], None] = _ignore
     warn: Callable[[str], None] = _ignore
+    #: Runs parts on whichever workers are free. Absent within a part, and outside a worker.
+    workers: Callable[[list[Part], "Context", str], list[Parcel]] | None = None
 
     def stage(self, start: float, stop: float) -> "Context":
         """A context whose progress from 0 to 1 fills that stretch of this one's."""
@@ -39,6 +61,30 @@ class Context:
 
         self.progress(0, note)
         return self.threads.map(step, items)
+
+    def spread(
+        self,
+        function: Callable[[Any, Any, Part, "Context"], Parcel],
+        source: Any,
+        params: Any,
+        *,
+        parts: int,
+        note: str,
+        shared: Parcel | None = None,
+        here: bool = False,
+    ) -> list[Parcel]:
+        """Map over workers, or over threads if `here`: each part sent away costs milliseconds.
+
+        A part must give the same answer wherever and however often it runs, and cannot warn.
+        """
+        pieces = [Part(function, shared or Parcel(), number, parts) for number in range(parts)]
+        if self.workers and parts > 1 and not here:
+            return self.workers(pieces, self, note)
+        inner = self.for_part()
+        return self.map(lambda part: function(source, params, part, inner), pieces, note)
+
+    def for_part(self) -> "Context":
+        return Context(self.seed, self.max_rows, self.threads)
 
     def check_rows(self, rows: float, what: str, advice: str) -> None:
         if rows > self.max_rows:

@@ -2,27 +2,34 @@
 
 import threading
 import time
+from typing import Any
 
-from filone.data.dataset import ITEMS
-from filone.data.input import Input
+from filone.mining.algorithm import Algorithm, Params
 from filone.mining.cache import compiled_marker
 from filone.mining.catalogue import CATALOGUE
 from filone.mining.context import Context
+from filone.mining.memory import MemorySource
 
 
 def warm_up() -> None:
     """Starts no thread, so that the process can still fork."""
-    context = Context()
     for algorithm in CATALOGUE.values():
-        sample = algorithm.form.sample
-        spec = Input() if ITEMS in sample.column_names else Input(columns=sample.column_names)
-        data = algorithm.form.prepare(sample, spec, context.warn)
-        result = algorithm.run(data, algorithm.params(**algorithm.example), context)
-        for table in result.tables.values():
-            table.chunk(0)
-        if algorithm.predictor and result.model:
-            algorithm.predictor(result.model).predict(sample)
+        for example in algorithm.examples:
+            params = algorithm.params(**example)
+            if not any(isinstance(getattr(params, field), str) for field in params.references):
+                _run_on_sample(algorithm, params)
     compiled_marker().touch()
+
+
+def _run_on_sample(algorithm: Algorithm[Any, Any], params: Params) -> None:
+    form = algorithm.form
+    source = MemorySource(form, form.sample, form.sample_input)
+    sections = {name: section() for name, section in algorithm.sections.items()}
+    result = algorithm.run(source, params, Context(), **sections)
+    for table in result.tables.values():
+        table.chunk(0)
+    if algorithm.predictor and result.model:
+        algorithm.predictor(result.model.learned, result.tables)(form.sample, 1)
 
 
 def warm_up_when_compiled() -> None:

@@ -3,9 +3,13 @@
 So a lost or repeated message does no harm, and the order of jobs is not the broker's to choose.
 """
 
+import contextlib
+
 from celery import Celery
+from kombu.exceptions import OperationalError
 
 from filone.settings import Settings
+from filone.store.connection import AWAY
 
 QUEUE = "filone:wake"
 TASK = "filone.work"
@@ -34,5 +38,6 @@ def celery_app(settings: Settings) -> Celery:
 
 
 def wake(app: Celery, workers: int = 1) -> None:
-    for _ in range(workers):
-        app.send_task(TASK, ignore_result=True)
+    with contextlib.suppress(OperationalError, *AWAY):  # the reaper sends whatever is missing
+        for _ in range(workers):
+            app.send_task(TASK, ignore_result=True)

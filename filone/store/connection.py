@@ -16,7 +16,7 @@ from filone.settings import MB, Settings
 #: What any call raises while Redis is away or still loading.
 AWAY = (redis.ConnectionError, redis.TimeoutError)
 
-_PARTS = ("common", "blobs", "records", "datasets", "jobs", "leases")
+_PARTS = ("common", "blobs", "records", "datasets", "models", "jobs", "leases", "parts")
 _SCRIPT = "\n".join(
     [
         *((files("filone.store") / "lua" / f"{part}.lua").read_text("utf-8") for part in _PARTS),

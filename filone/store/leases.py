@@ -60,7 +60,15 @@ class Leases:
         self._seconds = connection.settings.lease_seconds
 
     def claim(self) -> tuple[Attempt, JobRecord] | None:
-        reply = self._call("claim", worker=self._worker, process=os.getpid(), lease=self._seconds)
+        return self._claim("claim")
+
+    def claim_part(self, parent: Attempt) -> tuple[Attempt, JobRecord] | None:
+        return self._claim("claim_part", **parent._asdict())
+
+    def _claim(self, operation: str, **scope: Any) -> tuple[Attempt, JobRecord] | None:
+        reply = self._call(
+            operation, **scope, worker=self._worker, process=os.getpid(), lease=self._seconds
+        )
         if not reply:
             return None
         job = JobRecord.parse(reply[1])

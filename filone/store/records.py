@@ -1,4 +1,4 @@
-"""What is stored about data sets and jobs, apart from their rows."""
+"""What is stored about data sets, jobs and named models, apart from their rows."""
 
 import re
 import secrets
@@ -9,6 +9,7 @@ from typing import Any, Literal, Self
 from pydantic import BaseModel, Json, field_validator
 
 from filone.errors import UnavailableError
+from filone.mining.algorithm import Inputs
 
 FORMAT = 1  # as in lua/common.lua
 
@@ -16,12 +17,12 @@ Status = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 ENDED: tuple[Status, ...] = ("succeeded", "failed", "cancelled")
 
 
-def new_id(prefix: str) -> str:
+def new_id(prefix: Literal["ds", "job", "worker"]) -> str:
     return f"{prefix}_{secrets.token_hex(10)}"
 
 
-def is_id(text: str, prefix: str) -> bool:
-    return bool(re.fullmatch(prefix + "_[0-9a-f]{20}", text))
+def is_id(text: str) -> bool:
+    return bool(re.fullmatch("(ds|job)_[0-9a-f]{20}", text))
 
 
 class Record(BaseModel):
@@ -51,11 +52,26 @@ class DatasetRecord(Record):
     warnings: Json[list[str]]
 
 
+class ModelRecord(Record):
+    """Its id is its name."""
+
+    job: str
+    algorithm: str
+    spec: Json[dict[str, Any]]
+    inputs: Json[Inputs]
+    blob: str
+
+
+class Holding(BaseModel):
+    blob: str
+    algorithm: str | None = None  # for a model
+
+
 class JobRecord(Record):
     status: Status
     algorithm: str
     spec: Json[dict[str, Any]]
-    data: str  # the data set's blob, which the job holds until it ends
+    data: Json[dict[str, Holding]]  # by id: what the job reads, held until it ends
     warnings: Json[list[str]]
     attempt: int = 0
     events: int = 0
@@ -65,4 +81,6 @@ class JobRecord(Record):
     timing: Json[dict[str, float]] | None = None
     error: Json[dict[str, Any]] | None = None
     result: Json[dict[str, Any]] | None = None
+    inputs: Json[Inputs] | None = None  # if the result has a model
     blob: str | None = None  # the result's
+    part: Json[dict[str, Any]] | None = None  # if this is a piece of another job's work

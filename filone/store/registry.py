@@ -1,20 +1,18 @@
-"""The API's side of the store: create, find, list and delete an owner's data sets and jobs."""
+"""The API's side of the store: create, find, list and delete an owner's records."""
 
 import asyncio
-import contextlib
 import json
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, Generic, NamedTuple, TypeVar
 
-from kombu.exceptions import OperationalError
 from pydantic import BaseModel
 
 from filone.errors import InvalidError, NotFoundError
 from filone.settings import Settings
 from filone.store.blobs import Blobs, check_stored
 from filone.store.broker import celery_app, wake
-from filone.store.connection import AWAY, AsyncConnection, Connection, key
-from filone.store.records import ENDED, DatasetRecord, JobRecord, Record
+from filone.store.connection import AsyncConnection, Connection, key
+from filone.store.records import ENDED, DatasetRecord, JobRecord, ModelRecord, Record
 
 R = TypeVar("R", bound=Record)
 
@@ -48,6 +46,7 @@ class Registry:
         self.blobs = Blobs(Connection(settings))  # blocks: use it from threads
         self.datasets = Datasets(self)
         self.jobs = Jobs(self, settings)
+        self.models = Models(self)
         self._budget = 0
 
     async def budget(self) -> int:
@@ -69,6 +68,11 @@ class _Shelf(Generic[R]):
         self._registry = registry
         self._call = registry.connection.call
         self._redis = registry.connection.redis
+
+    async def get(self, owner: str, id: str, /) -> R:
+        if fields := await self._redis.hgetall(key(owner, self.kind, id)):
+            return self.record.model_validate(fields)
+        raise self._not_found(id)
 
     async def replay(self, owner: str, idempotency: Idempotency | None) -> R | None:
         """What an earlier request with this key created."""
@@ -128,6 +132,10 @@ class Datasets(_Shelf[DatasetRecord]):
         raise self._not_found(ref)
 
 
+class Models(_Shelf[ModelRecord]):
+    kind, record = "model", ModelRecord
+
+
 class Jobs(_Shelf[JobRecord]):
     kind, record = "job", JobRecord
 
@@ -140,17 +148,8 @@ class Jobs(_Shelf[JobRecord]):
         self, owner: str, fields: dict[str, Any], idempotency: Idempotency | None
     ) -> JobRecord:
         job = await super().create(owner, fields, idempotency)
-        self._publisher.submit(self._wake)
+        self._publisher.submit(wake, self._celery)
         return job
-
-    def _wake(self) -> None:
-        with contextlib.suppress(OperationalError, *AWAY):  # the reaper sends what is missing
-            wake(self._celery)
-
-    async def get(self, owner: str, id: str) -> JobRecord:
-        if fields := await self._redis.hgetall(key(owner, "job", id)):
-            return JobRecord.model_validate(fields)
-        raise self._not_found(id)
 
     async def cancel(self, owner: str, id: str) -> JobRecord:
         if flat := await self._call("cancel", owner=owner, id=id):

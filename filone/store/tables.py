@@ -1,14 +1,7 @@
-"""Tables and models as the chunks of a blob."""
+"""Tables as the chunks of a blob."""
 
-import io
-import json
-from typing import Any
-
-import numpy as np
 import pyarrow as pa
 
-from filone.mining.algorithm import Model
-from filone.settings import MB
 from filone.store.blobs import Blob, Blobs, Draft
 from filone.tables.table import Codec, Layout, Table
 
@@ -37,23 +30,6 @@ def open_table(blobs: Blobs, blob: Blob, table: str, codec: Codec | None = None)
         vocabulary=head["vocabulary"] if head.num_columns else None,
         codec=codec or Codec(),
     )
-
-
-def write_model(draft: Draft, model: Model) -> None:
-    archive = io.BytesIO()
-    arrays: dict[str, Any] = model.arrays
-    np.savez(archive, allow_pickle=False, **arrays)
-    data = archive.getbuffer()
-    starts = range(0, len(data), MB)
-    for index, start in enumerate(starts):
-        draft.add(f"model/{index}", data[start : start + MB])
-    draft.add("model", json.dumps({"fields": model.fields, "chunks": len(starts)}).encode())
-
-
-def read_model(blobs: Blobs, blob: Blob) -> Model:
-    head = json.loads(blobs.read(blob, "model"))
-    data = b"".join(blobs.read(blob, f"model/{index}") for index in range(head["chunks"]))
-    return Model(head["fields"], dict(np.load(io.BytesIO(data), allow_pickle=False)))
 
 
 def _encode(batch: pa.RecordBatch) -> memoryview:

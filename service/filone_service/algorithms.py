@@ -26,7 +26,10 @@ class AlgorithmList(BaseModel):
 
 def example_job(name: str) -> dict[str, Any]:
     entry = CATALOGUE[name]
-    return {"dataset": entry.form.sample_name, "algorithm": name, "params": entry.example}
+    roles = entry.form.sample_input.model_dump(include={"target"}, exclude_none=True)
+    return {"dataset": entry.form.sample_name, "algorithm": name, "params": entry.examples[0]} | (
+        {"input": roles} if roles else {}
+    )
 
 
 @router.get("")

@@ -10,11 +10,12 @@ from fastapi import FastAPI
 from filone.mining.warmup import warm_up_when_compiled
 from filone.settings import Settings
 from filone.store.registry import Registry
-from filone_service import algorithms, health, models, problems
+from filone_service import algorithms, health, problems
 from filone_service.access import AccessControl
 from filone_service.datasets import routes as datasets
 from filone_service.jobs import events, results
 from filone_service.jobs import routes as jobs
+from filone_service.models import routes as models
 from filone_service.openapi import DESCRIPTION, complete_document
 
 
@@ -22,12 +23,7 @@ def create_app(settings: Settings) -> FastAPI:
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[dict[str, Any]]:
         warm_up_when_compiled()  # predictions and some tables use kernels
-        registry = Registry(settings)
-        yield {
-            "settings": settings,
-            "registry": registry,
-            "predictors": models.Predictors(registry),
-        }
+        yield {"settings": settings, "registry": Registry(settings)}
 
     app = FastAPI(
         title="Filone",

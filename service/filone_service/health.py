@@ -41,7 +41,7 @@ async def check_readiness(call: Call) -> Readiness:
     if workers := await call.registry.ready_workers():
         return Readiness(status="ready", workers=workers)
     raise UnavailableError(
-        "No worker is ready. Wait for one to compile its kernels, or start one with `filone worker`."
+        "No worker is ready. Wait while one compiles its kernels, or start `filone worker`."
     )
 
 

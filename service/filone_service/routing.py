@@ -6,12 +6,13 @@ from typing import Annotated, Any, cast
 
 from fastapi import APIRouter, Header, Request, Response
 from fastapi.routing import APIRoute
-from pydantic import Field
+from pydantic import AfterValidator, Field
 from pydantic_core import from_json, to_json
 
 from filone.errors import InvalidError, TooLargeError
 from filone.settings import MB, Settings
 from filone.spec import Spec
+from filone.store.records import is_id
 from filone.store.registry import Idempotency, Registry
 
 IdempotencyKey = Annotated[
@@ -23,6 +24,17 @@ IdempotencyKey = Annotated[
         description="A repeat with the same key returns what the first request created.",
     ),
 ]
+
+
+def _fits_in_a_path(name: str) -> str:
+    if "/" in name or not name.isprintable() or not name.strip("."):
+        raise ValueError("a name must fit in a URL's path: no '/', and no control characters")
+    if is_id(name):
+        raise ValueError("that looks like an id; choose another name")
+    return name
+
+
+Name = Annotated[str, Field(min_length=1, max_length=200), AfterValidator(_fits_in_a_path)]
 
 
 class Call(Request):

@@ -5,7 +5,6 @@ import logging
 from typing import Any
 
 from celery import bootsteps
-from kombu.exceptions import OperationalError
 
 from filone.store.blobs import Blobs
 from filone.store.broker import wake
@@ -26,7 +25,7 @@ def housekeeping_step(crew: Crew, kernels: Kernels) -> type:
     leases, blobs = Leases(connection, crew.id), Blobs(connection)
 
     def reap(consumer: Any) -> None:
-        with contextlib.suppress(OperationalError, *AWAY):
+        with contextlib.suppress(*AWAY):
             reaped = leases.reap(ready=kernels.load_if_compiled())
             alive = consumer.pool.info["processes"]
             for attempt, process in reaped.processes.items():

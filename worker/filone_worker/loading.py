@@ -1,15 +1,26 @@
-"""Loads and prepares a job's data."""
+"""Loads and prepares what a job reads."""
 
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import pyarrow as pa
 
 from filone.data.input import Input
-from filone.data.selection import Form
+from filone.data.selection import Form, Share
+from filone.jobs import JobSpec
+from filone.mining.algorithm import Inputs, Predictor
+from filone.mining.catalogue import CATALOGUE
 from filone.mining.context import Context
 from filone.settings import MB
 from filone.store.blobs import Blob, Blobs
+from filone.store.parcels import StoredModel
+from filone.store.records import Holding
 from filone.store.tables import DATA, open_table
+from filone.tables.table import Table
 
 KEEP_BYTES = 256 * MB
 
@@ -20,31 +31,108 @@ class _Prepared(NamedTuple):
     warnings: list[str]
 
 
-class Loader:
-    """Keeps the last data if it is modest: people try one parameter after another on the same."""
+class Recent:
+    """The last data, if it is modest: people try one parameter after another on the same."""
 
-    def __init__(self, blobs: Blobs) -> None:
-        self._blobs = blobs
-        self._last: _Prepared | None = None
+    prepared: _Prepared | None = None
 
-    def prepared(self, blob: Blob, form: Form[Any], spec: Input, context: Context) -> Any:
-        if self._last and self._last.request == (blob, form, spec):
-            prepared = self._last
-        else:
-            self._last = None
-            table = self._load(blob, spec, context)
-            warnings: list[str] = []
-            data = form.prepare(table, spec, warnings.append)
-            prepared = _Prepared((blob, form, spec), data, warnings)
-            self._last = prepared if table.get_total_buffer_size() <= KEEP_BYTES else None
-        for warning in prepared.warnings:
-            context.warn(warning)
-        return prepared.data
 
-    def _load(self, blob: Blob, spec: Input, context: Context) -> pa.Table:
-        stored = open_table(self._blobs, blob, DATA)
+class StoredSource:
+    """The `Source` of one attempt at a job."""
+
+    def __init__(
+        self,
+        blobs: Blobs,
+        owner: str,
+        holdings: dict[str, Holding],
+        spec: JobSpec,
+        recent: Recent,
+        context: Context,
+    ) -> None:
+        self.seconds = 0.0  # spent loading
+        self._blobs, self._owner, self._holdings = blobs, owner, holdings
+        self._spec, self._form = spec, CATALOGUE[spec.algorithm].form
+        self._recent, self._context = recent, context
+        self._whole: _Prepared | None = None
+        self._lock = threading.Lock()
+
+    @property
+    def rows(self) -> int:
+        return len(self._stored)
+
+    def whole(self) -> Any:
+        with self._timed():
+            if self._whole is None:
+                self._whole = self._recall() or self._prepare_whole()
+                for warning in self._whole.warnings:
+                    self._context.warn(warning)
+            return self._whole.data
+
+    def share(self, number: int, count: int) -> Any:
+        share, sharing = Share(number, count), self._form.sharing
+        assert sharing is not None
+        if sharing.needs_all(self._spec.input):
+            return sharing.of_prepared(self.whole(), share)
+        with self._timed():
+            self._recent.prepared = None
+            chunks = sharing.of_stored(
+                self._needed_chunk, self._stored.layout.sizes, self._spec.input, share
+            )
+            return self._form.prepare(
+                pa.Table.from_batches(chunks), self._spec.input, lambda _: None
+            )
+
+    def dataset(self, id: str) -> pa.Table:
+        with self._timed():
+            return pa.Table.from_batches(open_table(self._blobs, self._blob(id), DATA).chunks())
+
+    def predictor(self, id: str) -> tuple[Inputs, Predictor]:
+        algorithm = self._holdings[id].algorithm
+        assert algorithm is not None
+        with self._timed():
+            model = StoredModel.read(self._blobs, self._blob(id), algorithm)
+            return model.inputs, model.predictor()
+
+    def _blob(self, id: str) -> Blob:
+        return Blob(self._owner, self._holdings[id].blob)
+
+    @property
+    def _request(self) -> tuple[Blob, Form[Any], Input]:
+        return self._blob(self._spec.dataset), self._form, self._spec.input
+
+    def _recall(self) -> _Prepared | None:
+        last = self._recent.prepared
+        return last if last and last.request == self._request else None
+
+    def _prepare_whole(self) -> _Prepared:
+        self._recent.prepared = None
+        numbers = range(len(self._stored.layout.sizes))
+        table = pa.Table.from_batches(self._context.map(self._needed_chunk, numbers, "Loading"))
+        warnings: list[str] = []
+        data = self._form.prepare(table, self._spec.input, warnings.append)
+        prepared = _Prepared(self._request, data, warnings)
+        if table.get_total_buffer_size() <= KEEP_BYTES:
+            self._recent.prepared = prepared
+        return prepared
+
+    @cached_property
+    def _stored(self) -> Table:
+        return open_table(self._blobs, self._blob(self._spec.dataset), DATA)
+
+    @cached_property
+    def _needed_columns(self) -> list[str]:
+        spec = self._spec.input
+        if spec.columns is None and spec.item is None:
+            return self._stored.layout.columns
         named = {name for names in spec.named_columns().values() for name in names}
-        needed = [name for name in stored.layout.columns if name in named or not named]
-        chunks = range(len(stored.layout.sizes))
-        batches = context.map(lambda n: stored.chunk(n).select(needed), chunks, "Loading the data")
-        return pa.Table.from_batches(batches)
+        return [name for name in self._stored.layout.columns if name in named]
+
+    def _needed_chunk(self, number: int) -> pa.RecordBatch:
+        return self._stored.chunk(number).select(self._needed_columns)
+
+    @contextmanager
+    def _timed(self) -> Iterator[None]:
+        with self._lock:
+            began = time.perf_counter()
+            yield
+            self.seconds += time.perf_counter() - began

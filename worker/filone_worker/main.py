@@ -22,7 +22,7 @@ def run_worker(settings: Settings) -> None:
     @cache
     def slot() -> Slot:
         """Made in each child, since connections and threads do not survive a fork."""
-        return Slot(crew)
+        return Slot(crew, app)
 
     @app.task(name=TASK)  # type: ignore[untyped-decorator]
     def work() -> None:

@@ -2,60 +2,71 @@
 
 import logging
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
+from celery import Celery
+
 from filone.errors import FiloneError, LimitError
-from filone.jobs import SPEC_MODELS
+from filone.jobs import SPEC_MODELS, JobSpec
 from filone.mining.catalogue import CATALOGUE
 from filone.mining.context import Context
-from filone.store.blobs import Blob, Blobs, Draft
-from filone.store.connection import Connection
+from filone.store.blobs import Blobs, Draft
+from filone.store.connection import AWAY, Connection
 from filone.store.leases import Attempt, Leases
+from filone.store.parcels import write_parcel
 from filone.store.records import JobRecord
 from filone.threads import Threads
 from filone_worker.crew import Crew
-from filone_worker.loading import Loader
+from filone_worker.fanout import Fanout, read_part
+from filone_worker.loading import Recent, StoredSource
 from filone_worker.storing import store_result
 from filone_worker.watch import Watch
 
 log = logging.getLogger(__name__)
 
+LOADED, MINED = 0.05, 0.9  # shares of a job's progress
+
 
 class Slot:
-    def __init__(self, crew: Crew) -> None:
-        self._crew = crew
+    def __init__(self, crew: Crew, celery: Celery) -> None:
+        self._crew, self._celery = crew, celery
         # A job waits out an outage, while its watch must stay free to enforce the limits.
-        patient = Connection(crew.settings, patient=True)
-        self._leases = Leases(patient, crew.id)
+        self._blobs = Blobs(Connection(crew.settings, patient=True))
+        self._leases = Leases(self._blobs.connection, crew.id)
         self._prompt_leases = Leases(Connection(crew.settings), crew.id)
-        self._blobs = Blobs(patient)
-        self._loader = Loader(self._blobs)
         self._threads = Threads(crew.settings.threads)
+        self._recent = Recent()
 
     def run_next_job(self) -> None:
-        claim = None if self._crew.is_stopping else self._prompt_leases.claim()
-        if claim is None:
-            return
-        attempt, job = claim
-        draft = Draft(self._blobs, attempt.blob)
-        timing: dict[str, float] = {}
         try:
-            result = self._run(attempt, job, draft, timing)
+            claim = None if self._crew.is_stopping else self._prompt_leases.claim()
+        except AWAY:
+            return  # the job stays queued, and the reaper wakes a worker again
+        if claim:
+            self._attempt(*claim)
+
+    def _run_own_part(self, parent: Attempt) -> bool:
+        if claim := self._leases.claim_part(parent):
+            self._attempt(*claim)
+        return bool(claim)
+
+    def _attempt(self, attempt: Attempt, job: JobRecord) -> None:
+        draft = Draft(self._blobs, attempt.blob)
+        try:
+            fields = self._run(attempt, job, draft)
         except Exception as error:
             problem = _explained(error, job).problem
             self._leases.finish(attempt, "failed", error=problem, warnings=job.warnings)
         else:
-            ending = {"result": result, "timing": timing, "warnings": job.warnings}
-            if self._leases.finish(attempt, "succeeded", **ending):
+            if self._leases.finish(attempt, "succeeded", **fields, warnings=job.warnings):
                 return
         draft.discard()
 
-    def _run(
-        self, attempt: Attempt, job: JobRecord, draft: Draft, timing: dict[str, float]
-    ) -> dict[str, Any]:
-        spec, algorithm = SPEC_MODELS[job.algorithm](**job.spec), CATALOGUE[job.algorithm]
+    def _run(self, attempt: Attempt, job: JobRecord, draft: Draft) -> dict[str, Any]:
+        """Returns the fields that the job's record gains."""
+        spec = SPEC_MODELS[job.algorithm](**job.spec)
         assert spec.limits.result_rows
         with Watch(attempt, spec.limits, self._prompt_leases, self._crew) as watch:
             context = Context(
@@ -65,21 +76,38 @@ class Slot:
                 watch.progress,
                 job.warnings.append,
             )
+            source = StoredSource(
+                self._blobs, attempt.owner, job.data, spec, self._recent, context.stage(0, LOADED)
+            )
+            fields = {}
+            if job.part:
+                part = read_part(self._blobs, attempt.owner, job)
+                write_parcel(draft, part.function(source, spec.params, part, context.for_part()))
+            else:
+                help_out = partial(self._run_own_part, attempt)
+                fanout = Fanout(self._blobs, self._celery, attempt, job, help_out)
+                fields = _mine(source, spec, draft, replace(context, workers=fanout.run))
+            draft.flush()
+            watch.check_limits()
+            return fields
 
-            @contextmanager
-            def phase(name: str, start: float, stop: float) -> Iterator[Context]:
-                began = time.perf_counter()
-                yield context.stage(start, stop)
-                timing[name] = round(time.perf_counter() - began, 6)
-                watch.check_limits()
 
-            with phase("loading", 0, 0.1) as stage:
-                blob = Blob(attempt.owner, job.data)
-                data = self._loader.prepared(blob, algorithm.form, spec.input, stage)
-            with phase("mining", 0.1, 0.85) as stage:
-                result = algorithm.run(data, spec.params, stage)
-            with phase("storing", 0.85, 1) as stage:
-                return store_result(result, draft, stage)
+def _mine(source: StoredSource, spec: JobSpec, draft: Draft, context: Context) -> dict[str, Any]:
+    algorithm, began = CATALOGUE[spec.algorithm], time.perf_counter()
+    sections = {name: getattr(spec, name) for name in algorithm.sections}
+    result = algorithm.run(source, spec.params, context.stage(LOADED, MINED), **sections)
+    mined = time.perf_counter()
+    description = store_result(result, draft, context.stage(MINED, 1))
+    seconds = {
+        "loading": source.seconds,
+        "mining": mined - began - source.seconds,
+        "storing": time.perf_counter() - mined,
+    }
+    return {
+        "result": description,
+        "timing": {phase: round(spent, 6) for phase, spent in seconds.items()},
+        **({"inputs": result.model.inputs} if result.model else {}),
+    }
 
 
 def _explained(error: Exception, job: JobRecord) -> FiloneError:

@@ -7,7 +7,8 @@ import pyarrow as pa
 from filone.mining.algorithm import Preview, Result
 from filone.mining.context import Context
 from filone.store.blobs import Draft
-from filone.store.tables import write_chunk, write_head, write_model
+from filone.store.parcels import write_model
+from filone.store.tables import write_chunk, write_head
 from filone.tables.query import parse_query
 from filone.tables.scan import leading
 from filone.tables.table import Table

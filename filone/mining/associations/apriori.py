@@ -10,8 +10,9 @@ from pydantic import Field, field_validator, model_validator
 
 from filone.arrays import Bools
 from filone.data.baskets import BASKETS, Baskets
+from filone.data.selection import require_rows
 from filone.errors import InvalidError, suggestion
-from filone.mining.algorithm import Algorithm, Params, Preview, Result
+from filone.mining.algorithm import Algorithm, Params, Preview, Result, Source
 from filone.mining.associations.codecs import CODECS
 from filone.mining.context import Context
 
@@ -79,11 +80,13 @@ class AprioriParams(Params):
         return count if count / baskets >= self.min_support else count + 1
 
 
-def run(baskets: Baskets, params: AprioriParams, context: Context) -> Result:
+def run(source: Source[Baskets], params: AprioriParams, context: Context) -> Result:
     from filone.mining.associations import eclat
     from filone.mining.associations.itemsets import itemsets_table
     from filone.mining.associations.rules import RuleFilter, rules_table
 
+    baskets = source.whole()
+    require_rows(len(baskets))
     min_count = params.least_count(len(baskets))
     frequent = int(np.count_nonzero(baskets.counts >= min_count))
     names = baskets.names.take(np.arange(frequent))
@@ -146,6 +149,6 @@ ALGORITHM = Algorithm(
     params=AprioriParams,
     form=BASKETS,
     run=run,
-    example={"min_support": 0.3, "min_confidence": 0.7},
+    examples=[{"min_support": 0.3, "min_confidence": 0.7}],
     codecs=CODECS,
 )

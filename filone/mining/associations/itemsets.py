@@ -87,7 +87,7 @@ def spell_out(lengths: NDArray[np.uint8], last_items: Int32s, counts: Int32s) ->
     path = np.zeros(2 * MAX_LENGTH, np.int32)  # filled backwards from the middle
     rows = end = 0
     for node in range(len(lengths)):
-        length = np.int64(lengths[node])
+        length: Any = np.int64(lengths[node])
         path[MAX_LENGTH - length] = last_items[node]
         if counts[node]:
             copy_padded(items, end, path, MAX_LENGTH - length, length)

@@ -1,18 +1,18 @@
 """`kmeans`: the centres that minimise the sum of squared distances."""
 
+from collections.abc import Mapping
 from typing import Any, Literal, Self
 
 import numpy as np
 from pydantic import Field, model_validator
 
 from filone.arrays import Floats
-from filone.data.dataset import Profile
-from filone.data.input import Input
 from filone.data.points import POINTS, Points
 from filone.data.selection import listed
 from filone.errors import InvalidError
-from filone.mining.algorithm import Algorithm, Model, Params, Predictor, Result
-from filone.mining.context import Context
+from filone.mining.algorithm import Algorithm, Facts, Params, Predictor, Result, Source
+from filone.mining.context import Context, Parcel
+from filone.tables.table import Table
 
 Centre = list[float] | dict[str, float]
 
@@ -53,9 +53,9 @@ class KMeansParams(Params):
             self.restarts = 1 if self.refine or isinstance(self.init, list) else 10
         return self
 
-    def check(self, profile: Profile, spec: Input) -> None:
-        self.check_rows(profile.rows)
-        self.given_centres(spec.columns or [])
+    def check(self, facts: Facts) -> None:
+        self.check_rows(facts.profile.rows)
+        self.given_centres(facts.input.columns or [])
 
     def check_rows(self, rows: int) -> None:
         if self.k > rows:
@@ -75,13 +75,14 @@ class KMeansParams(Params):
         return np.array(rows, float)
 
 
-def run(points: Points, params: KMeansParams, context: Context) -> Result:
+def run(source: Source[Points], params: KMeansParams, context: Context) -> Result:
     from filone.mining.clustering.breathing import DEPTH, breathe
     from filone.mining.clustering.lloyd import Solution, lloyd
     from filone.mining.clustering.result import centre_result
     from filone.mining.clustering.space import Space, count_distinct
     from filone.mining.clustering.starts import STARTS
 
+    points = source.whole()
     params.check_rows(len(points.values))
     distinct = count_distinct(points.values, params.k + DEPTH)
     k = min(params.k, distinct)
@@ -110,10 +111,10 @@ def run(points: Points, params: KMeansParams, context: Context) -> Result:
     return centre_result(points, best.centres, best.labels, best.errors, details, context)
 
 
-def predictor(model: Model) -> Predictor:
+def predictor(learned: Parcel, _: Mapping[str, Table]) -> Predictor:
     from filone.mining.clustering.result import centre_predictor
 
-    return centre_predictor(model)
+    return centre_predictor(learned)
 
 
 ALGORITHM = Algorithm(
@@ -122,6 +123,6 @@ ALGORITHM = Algorithm(
     params=KMeansParams,
     form=POINTS,
     run=run,
-    example={"k": 3},
+    examples=[{"k": 3}],
     predictor=predictor,
 )

@@ -82,7 +82,7 @@ def measure(
             if at_most[lane] < at_least[lane]:
                 labels[row], upper[row], lower[row] = found[0, lane], at_most[lane], at_least[lane]
             else:
-                labels[row], best, second = nearest_two(points, np.int64(row), centres)
+                labels[row], best, second = nearest_two(points, rows[first + lane], centres)
                 upper[row], lower[row] = np.sqrt(best) * (1 + 1e-9), np.sqrt(second) * (1 - 1e-9)
 
 

@@ -7,10 +7,11 @@ import pyarrow as pa
 
 from filone.arrays import Floats, Int32s
 from filone.data.points import PointRecipe, Points
+from filone.data.selection import beside
 from filone.mining.algorithm import Model, Predictor, Preview, Result
 from filone.mining.clustering.scores import agreement, silhouette
 from filone.mining.clustering.space import Space
-from filone.mining.context import Context
+from filone.mining.context import Context, Parcel
 from filone.tables.table import Table
 from filone.threads import Threads
 
@@ -41,22 +42,26 @@ def centre_result(
         "center": pa.StructArray.from_arrays(list(by_column), points.recipe.columns),
         "sse": errors,
     }
-    assignments = {"row": points.rows, **points.passed_through, "cluster": labels}
+    assignments = beside(points.labels, pa.table({"cluster": labels}))
     return Result(
         summary,
-        {"assignments": Table.of(pa.table(assignments)), "clusters": Table.of(pa.table(clusters))},
+        {"assignments": Table.of(assignments), "clusters": Table.of(pa.table(clusters))},
         previews={"clusters": Preview("-size")},
-        model=Model({"recipe": points.recipe.model_dump()}, {"centres": centres}),
+        model=Model(
+            dict.fromkeys(points.recipe.columns, "number"),
+            Parcel({"preparation": points.recipe.model_dump()}, {"centers": centres}),
+            tables=("clusters",),
+        ),
     )
 
 
-def centre_predictor(model: Model) -> Predictor:
-    recipe, centres = PointRecipe(**model.fields["recipe"]), model.arrays["centres"]
+def centre_predictor(learned: Parcel) -> Predictor:
+    recipe, centres = PointRecipe(**learned.fields["preparation"]), learned.arrays["centers"]
 
-    def predict(table: pa.Table) -> pa.Table:
+    def predict(table: pa.Table, _: int) -> pa.Table:
         space = Space(recipe.apply(table), Threads())
         labels = space.nearest(centres).labels
         distances = np.sqrt(space.squared_errors(centres, labels))
         return pa.table({"cluster": labels, "distance": distances})
 
-    return Predictor(dict.fromkeys(recipe.columns, "number"), predict)
+    return predict

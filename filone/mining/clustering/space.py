@@ -87,4 +87,4 @@ def _reach(points: Floats, origin: Floats) -> float:
 @kernel
 def _errors(points: Floats, centres: Floats, labels: Int32s, errors: Floats) -> None:
     for row in range(len(points)):
-        errors[row] = squared_distance(points, row, centres, np.int64(labels[row]))
+        errors[row] = squared_distance(points, row, centres, labels[row])

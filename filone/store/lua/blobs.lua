@@ -1,25 +1,27 @@
 -- A blob is a set of chunks. Its ledger entry counts its bytes and the records that hold it.
 local DRAFT_SECONDS = 900 -- how long a writer may be silent before its blob is swept away
 
+local function blob_exists(owner, id)
+  return call('EXISTS', key(owner, 'blob', id)) == 1
+end
+
 function ops.reserve(a)
-  local blob = key(a.owner, 'blob', a.blob)
-  if not a.first and call('EXISTS', blob) == 0 then
+  if not a.first and not blob_exists(a.owner, a.blob) then
     return 'swept'
   end
   if exceeds(a.budget, a.bytes) then
     return 'full'
   end
-  charge(a.owner, blob, a.bytes)
+  charge(a.owner, key(a.owner, 'blob', a.blob), a.bytes)
   call('ZADD', LOOSE, now + DRAFT_SECONDS, a.owner .. ':' .. a.blob)
   return 'ok'
 end
 
 local function hold(owner, id)
-  local blob = key(owner, 'blob', id)
-  if call('EXISTS', blob) == 0 then
+  if not blob_exists(owner, id) then
     return false
   end
-  call('HINCRBY', blob, 'holders', 1)
+  call('HINCRBY', key(owner, 'blob', id), 'holders', 1)
   call('ZREM', LOOSE, owner .. ':' .. id)
   return true
 end

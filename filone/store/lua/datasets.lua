@@ -9,9 +9,5 @@ function ops.find_dataset(a)
 end
 
 function ops.delete_dataset(a)
-  local dataset = get_fields(key(a.owner, 'dataset', a.id))
-  if dataset.id then
-    destroy(a.owner, 'dataset', dataset)
-  end
-  return dataset.id and 1 or 0
+  return delete_record(a.owner, 'dataset', a.id)
 end

@@ -1,5 +1,6 @@
 -- A job's life: queued, running (back to queued if its worker is lost), then one of three ends.
--- An owner's queue is its index of queued jobs, so a requeued job keeps its place.
+-- An owner's queue is in order of submission, so a requeued job keeps its place.
+-- A part of a job's work is a record of the same kind with a `parent`, unlisted and without events.
 local LAST_WRITES = 2 -- seconds for a stopped attempt to notice, before its chunks are swept
 
 local function load_job(owner, id)
@@ -17,22 +18,40 @@ local function result_blob(job)
   return job.id .. '.' .. job.attempt
 end
 
+local function each_input(job, action)
+  local all = true
+  for _, holding in pairs(cjson.decode(job.data)) do
+    all = action(job.owner, holding.blob) and all
+  end
+  return all
+end
+
 local function announce(job, event, data)
+  if job.parent then
+    return
+  end
   local number = call('HINCRBY', job.hash, 'events', 1)
   call('XADD', key(job.owner, 'events', job.id), '0-' .. number, 'event', event, 'data', data)
 end
 
+local delete_parts
+
 local function enter(job, status)
-  call('ZREM', index(job.owner, 'job', 'status', job.status), job.id)
-  call('ZADD', index(job.owner, 'job', 'status', status), job.sequence, job.id)
+  if not job.parent then
+    call('ZREM', index(job.owner, 'job', 'status', job.status), job.id)
+    call('ZADD', index(job.owner, 'job', 'status', status), job.sequence, job.id)
+  end
   call('HSET', job.hash, 'status', status)
   if job.status == 'running' then
     call('ZREM', LEASES, job.member)
     abandon(job.owner, result_blob(job), LAST_WRITES)
+    delete_parts(job)
   end
+  local queue = key(job.owner, 'queue')
   if status == 'queued' then
+    call('ZADD', queue, job.sequence, job.id)
     call('ZADD', TURNS, 'NX', now, job.owner)
-  elseif call('EXISTS', index(job.owner, 'job', 'status', 'queued')) == 0 then
+  elseif call('ZREM', queue, job.id) == 1 and call('EXISTS', queue) == 0 then
     call('ZREM', TURNS, job.owner)
   end
   job.status = status
@@ -45,11 +64,16 @@ local function end_job(job, status, fields)
   for _, value in pairs(fields) do
     charge(job.owner, job.hash, #value)
   end
-  release(job.owner, job.data)
+  each_input(job, release)
   if job.expires_in then
     call('ZADD', EXPIRING, now + job.expires_in, job.member)
   end
   enter(job, status)
+  if job.parent and status == 'failed' then
+    end_job(load_job(job.owner, job.parent), 'failed', { error = fields.error })
+  elseif job.parent then
+    call('RPUSH', key(job.owner, 'parts-ended', job.parent), job.id)
+  end
 end
 
 local function delete_job(job)
@@ -58,11 +82,28 @@ local function delete_job(job)
   end
   call('DEL', key(job.owner, 'events', job.id))
   call('ZREM', EXPIRING, job.member)
-  destroy(job.owner, 'job', job)
+  delete_record(job.owner, 'job', job.id)
+end
+
+function delete_parts(job)
+  for _, id in ipairs(call('LRANGE', key(job.owner, 'parts', job.id), 0, -1)) do
+    local part = load_job(job.owner, id)
+    if is_active(part) then
+      end_job(part, 'cancelled', {})
+    end
+    if part.blob then
+      release(job.owner, part.blob)
+    end
+    delete_charged(job.owner, part.hash)
+  end
+  call('DEL', key(job.owner, 'parts', job.id), key(job.owner, 'parts-ended', job.id))
 end
 
 function ops.create_job(a)
-  local answer = create(a, 'job', function() return hold(a.owner, a.fields.data) end)
+  local inputs = { owner = a.owner, data = a.fields.data }
+  local answer = create(a, 'job', function()
+    return each_input(inputs, blob_exists) and each_input(inputs, hold)
+  end)
   local job = load_job(a.owner, a.fields.id)
   if job.id and not job.events then
     enter(job, 'queued')

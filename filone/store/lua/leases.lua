@@ -21,19 +21,22 @@ local function retry(job, allowance)
   end
 end
 
+local function begin(job, a)
+  call('HINCRBY', job.hash, 'attempt', 1)
+  set_fields(job.hash, { started_at = now, worker = a.worker, process = a.process })
+  call('ZADD', LEASES, now + a.lease, job.member)
+  enter(job, 'running')
+  return { job.owner, call('HGETALL', job.hash) }
+end
+
 -- Takes the oldest job of the owner who has waited longest.
 function ops.claim(a)
   local owner = call('ZRANGE', TURNS, 0, 0)[1]
   if not owner then
     return nil
   end
-  local job = load_job(owner, call('ZRANGE', index(owner, 'job', 'status', 'queued'), 0, 0)[1])
   call('ZADD', TURNS, now, owner)
-  call('HINCRBY', job.hash, 'attempt', 1)
-  set_fields(job.hash, { started_at = now, worker = a.worker, process = a.process })
-  call('ZADD', LEASES, now + a.lease, job.member)
-  enter(job, 'running')
-  return { owner, call('HGETALL', job.hash) }
+  return begin(load_job(owner, call('ZRANGE', key(owner, 'queue'), 0, 0)[1]), a)
 end
 
 function ops.renew(a)
@@ -86,9 +89,10 @@ function ops.reap(a)
     if silence > OUTAGE then
       call('ZADD', LEASES, now + a.lease, member)
     end
-    if tonumber(call('ZSCORE', LEASES, member)) < now then
+    local deadline = call('ZSCORE', LEASES, member) -- gone if its parent lapsed just now
+    if deadline and tonumber(deadline) < now then
       retry(job, a.allowance)
-    elseif job.worker == a.worker then
+    elseif deadline and job.worker == a.worker then
       table.insert(held, { job.owner, job.id, job.attempt, job.process })
     end
   end
@@ -98,7 +102,7 @@ function ops.reap(a)
 
   local unannounced = 0 - call('LLEN', a.queue)
   for _, owner in ipairs(call('ZRANGE', TURNS, 0, -1)) do
-    unannounced = unannounced + call('ZCARD', index(owner, 'job', 'status', 'queued'))
+    unannounced = unannounced + call('ZCARD', key(owner, 'queue'))
   end
   return { unannounced, held }
 end

@@ -1,4 +1,4 @@
--- What data sets and jobs share: a hash, a place in sorted indexes, and an idempotency key.
+-- What data sets, jobs and models share: a hash, a place in sorted indexes, and an idempotency key.
 local MOST_SCANNED = 5000 -- index entries that one listing examines
 
 local function index(owner, kind, field, value)
@@ -26,7 +26,7 @@ function ops.replay(a)
   return replay(a.owner, a.kind, a.idempotency) or reply('new')
 end
 
-local INDEXED = { dataset = { 'name' }, job = { 'status', 'algorithm', 'dataset' } }
+local INDEXED = { dataset = { 'name' }, job = { 'status', 'algorithm', 'dataset' }, model = {} }
 
 -- `take_blobs` returns false if a blob that the record needs is gone.
 local function create(a, kind, take_blobs)
@@ -62,7 +62,12 @@ local function create(a, kind, take_blobs)
   return reply('created', hash)
 end
 
-local function destroy(owner, kind, record)
+-- Returns how many records it deleted.
+local function delete_record(owner, kind, id)
+  local record = get_fields(key(owner, kind, id))
+  if not record.id then
+    return 0
+  end
   call('ZREM', index(owner, kind), record.id)
   for _, field in ipairs(INDEXED[kind]) do
     call('ZREM', index(owner, kind, field, record[field]), record.id)
@@ -74,6 +79,7 @@ local function destroy(owner, kind, record)
     release(owner, record.blob)
   end
   delete_charged(owner, key(owner, kind, record.id))
+  return 1
 end
 
 -- Newest first. Returns the sequence number to continue before (0 at the end), and the records.

@@ -1,34 +1,20 @@
 from datetime import datetime
 from typing import Any
 
-from pydantic import BaseModel, Field, field_validator
+from pydantic import BaseModel, Field
 
 from filone.data.dataset import Profile
 from filone.data.readers.options import Reading, ReadOptions
 from filone.spec import Spec
-from filone.store.records import DatasetRecord, is_id
-from filone_service.routing import Listing
+from filone.store.records import DatasetRecord
+from filone_service.routing import Listing, Name
 from filone_service.tables import TableView
-
-ID_PREFIX = "ds"
 
 
 class UploadOptions(ReadOptions, Spec):
-    name: str | None = Field(
-        None,
-        min_length=1,
-        max_length=200,
-        description="Jobs can use it in place of the id. It means the newest upload of that name.",
+    name: Name | None = Field(
+        None, description="Jobs can use it in place of the id, for the newest upload of that name."
     )
-
-    @field_validator("name")
-    @classmethod
-    def _fits_in_a_path(cls, name: str | None) -> str | None:
-        if name and ("/" in name or not name.isprintable() or not name.strip(".")):
-            raise ValueError("a name must fit in a URL's path: no '/', and no control characters")
-        if name and is_id(name, ID_PREFIX):
-            raise ValueError("that looks like an id; choose another name")
-        return name
 
 
 class DatasetListing(Listing):

@@ -17,7 +17,7 @@ from filone.store.blobs import Blob, Draft
 from filone.store.records import DatasetRecord, new_id
 from filone.store.tables import DATA, write_chunk, write_head
 from filone.tables.table import Layout, split
-from filone_service.datasets.schemas import ID_PREFIX, UploadOptions
+from filone_service.datasets.schemas import UploadOptions
 from filone_service.datasets.spool import spool
 from filone_service.routing import Call, idempotency
 
@@ -25,7 +25,7 @@ _READERS = anyio.CapacityLimiter(4)  # each can take hundreds of megabytes
 
 
 async def upload(call: Call, options: UploadOptions, key: str | None) -> DatasetRecord:
-    datasets, id = call.registry.datasets, new_id(ID_PREFIX)
+    datasets, id = call.registry.datasets, new_id("ds")
     folder = tempfile.TemporaryDirectory(prefix="filone-upload-")
     path = Path(folder.name) / "upload"
     draft = Draft(call.registry.blobs, Blob(call.owner, id))
@@ -41,7 +41,8 @@ async def upload(call: Call, options: UploadOptions, key: str | None) -> Dataset
         fields |= {"id": id, "name": options.name or id, "blob": id}
         return await datasets.create(call.owner, fields, request)
     finally:
-        await asyncio.to_thread(lambda: (folder.cleanup(), draft.discard()))
+        await asyncio.to_thread(folder.cleanup)
+        await asyncio.to_thread(draft.discard)
 
 
 def _digest(path: Path) -> bytes:

@@ -1,14 +1,11 @@
 """The tables of a job that has succeeded."""
 
-from typing import Any, NamedTuple
-
 from fastapi import Response
 
 from filone.errors import ConflictError, NotFoundError, suggestion
-from filone.mining.algorithm import Algorithm
 from filone.mining.catalogue import CATALOGUE
 from filone.store.blobs import Blob
-from filone.store.records import ENDED
+from filone.store.records import ENDED, JobRecord
 from filone.store.tables import open_table
 from filone_service.jobs.schemas import PREFIX
 from filone_service.routing import Call, resource
@@ -17,27 +14,22 @@ from filone_service.tables import TABLE_ROUTE, View, table_response
 router = resource(PREFIX, "Jobs")
 
 
-class StoredResult(NamedTuple):
-    algorithm: Algorithm[Any, Any]
-    blob: Blob
-    tables: list[str]
-
-
-async def find_result(call: Call, id: str) -> StoredResult:
+async def succeeded_job(call: Call, id: str) -> JobRecord:
     job = await call.registry.jobs.get(call.owner, id)
-    if job.result is None or job.blob is None:
+    if job.status != "succeeded":
         advice = "has no result" if job.status in ENDED else "has no result yet; wait for it"
         raise ConflictError(f"The job's status is {job.status}, so it {advice}.")
-    return StoredResult(
-        CATALOGUE[job.algorithm], Blob(call.owner, job.blob), [*job.result["tables"]]
-    )
+    return job
 
 
 @router.get("/{id}/tables/{name}", **TABLE_ROUTE)
 async def get_job_table(call: Call, id: str, name: str, view: View) -> Response:
-    algorithm, blob, tables = await find_result(call, id)
-    if name not in tables:
-        raise NotFoundError(f"The job has no table '{name}'. {suggestion(name, tables)}")
+    job = await succeeded_job(call, id)
+    assert job.result and job.blob
+    if name not in job.result["tables"]:
+        advice = suggestion(name, job.result["tables"])
+        raise NotFoundError(f"The job has no table '{name}'. {advice}")
+    blob, codec = Blob(call.owner, job.blob), CATALOGUE[job.algorithm].codecs.get(name)
     return await table_response(
-        call, view, lambda: open_table(call.registry.blobs, blob, name, algorithm.codecs.get(name))
+        call, view, lambda: open_table(call.registry.blobs, blob, name, codec)
     )

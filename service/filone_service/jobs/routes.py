@@ -3,16 +3,13 @@ import re
 from typing import Annotated, Any
 
 from fastapi import Body, Header, Query, Response
-from pydantic_core import to_json
 
-from filone.data.dataset import Profile
-from filone.errors import ConflictError, InvalidError, NotFoundError
-from filone.jobs import JobSpec
+from filone.errors import ConflictError
 from filone.mining.catalogue import CATALOGUE
-from filone.store.records import ENDED, is_id, new_id
+from filone.store.records import ENDED, is_id
 from filone_service.algorithms import example_job
-from filone_service.datasets import schemas as datasets
 from filone_service.jobs.schemas import PREFIX, AnyJobSpec, Job, JobList, JobListing, show_job
+from filone_service.jobs.submission import checked_fields
 from filone_service.routing import Call, IdempotencyKey, idempotency, json_response, resource
 
 router = resource(PREFIX, "Jobs")
@@ -44,7 +41,7 @@ async def submit_job(
     body = json.dumps(await call.json(), sort_keys=True).encode() if key else b""
     request = idempotency(key, body)
     job = await jobs.replay(call.owner, request)
-    job = job or await jobs.create(call.owner, await _checked_fields(call, spec), request)
+    job = job or await jobs.create(call.owner, await checked_fields(call, spec), request)
     job = await jobs.wait(call.owner, job, wait)
     status = 200 if wait and job.status in ENDED else 202
     return json_response(show_job(job), status, f"{PREFIX}/{job.id}")
@@ -53,7 +50,7 @@ async def submit_job(
 @router.get("", response_model=JobList)
 async def list_jobs(call: Call, listing: Annotated[JobListing, Query()]) -> Response:
     """Newest first."""
-    if listing.dataset and not is_id(listing.dataset, datasets.ID_PREFIX):
+    if listing.dataset and not is_id(listing.dataset):
         listing.dataset = (await call.registry.datasets.get(call.owner, listing.dataset)).id
     jobs, before = await call.registry.jobs.page(call.owner, **dict(listing))
     following = before and call.link(before=before)
@@ -85,22 +82,3 @@ async def delete_job(call: Call, id: str) -> None:
 def _wait_seconds(prefer: str) -> float:
     found = re.search(r'(?:^|[,;])\s*wait\s*=\s*"?(\d+(?:\.\d+)?)', prefer, re.IGNORECASE)
     return min(float(found[1]), LONGEST_WAIT) if found else 0
-
-
-async def _checked_fields(call: Call, spec: JobSpec) -> dict[str, Any]:
-    try:
-        dataset = await call.registry.datasets.get(call.owner, spec.dataset)
-    except NotFoundError as error:
-        raise InvalidError(f"dataset: {error}") from error
-    warnings: list[str] = []
-    spec = spec.resolve(dataset.id, Profile(**dataset.profile), call.settings, warnings.append)
-    return {
-        "id": new_id("job"),
-        "status": "queued",
-        "algorithm": spec.algorithm,
-        "dataset": dataset.id,
-        "data": dataset.blob,
-        "spec": spec.model_dump_json(),
-        "warnings": to_json(warnings).decode(),
-        **({"expires_in": spec.expires_in} if spec.expires_in else {}),
-    }

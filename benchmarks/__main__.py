@@ -1,0 +1,24 @@
+"""Times Filone through HTTP beside its peers in-process, and compares their answers."""
+
+import argparse
+from pathlib import Path
+
+from benchmarks import associations, clustering, latency, uploads
+
+SUITES = {
+    "itemsets": associations.itemsets,
+    "rules": associations.rules,
+    "lloyd": clustering.lloyd,
+    "kmeans": clustering.defaults,
+    "latency": latency.tiny_jobs,
+    "uploads": uploads.run,
+}
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
+    parser.add_argument("suites", nargs="*", help=f"any of {', '.join(SUITES)}; default: all")
+    parser.add_argument("--data", type=Path, default=Path(__file__).parents[2] / "shared" / "data")
+    arguments = parser.parse_args()
+    for name in arguments.suites or SUITES:
+        print(f"\n## {name}\n")
+        SUITES[name](arguments.data)

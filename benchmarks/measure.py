@@ -1,0 +1,145 @@
+"""Timing and memory, for Filone and for its peers. Peak memory is read from Linux's /proc."""
+
+import multiprocessing
+import os
+import re
+import statistics
+import tempfile
+import time
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+import pyarrow as pa
+
+from tests.support.service import serve
+
+RUNS = 5
+MB = 1 << 20
+
+
+def timed(work):
+    start = time.perf_counter()
+    answer = work()
+    return time.perf_counter() - start, answer
+
+
+def watch_memory(pids):
+    """Returns a function that gives the largest growth, in bytes, of any of these processes."""
+
+    def read(pid, field):
+        return (
+            int(re.search(rf"{field}:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())[1]) << 10
+        )
+
+    for pid in pids:
+        Path(f"/proc/{pid}/clear_refs").write_text("5")  # resets the peak
+    idle = {pid: read(pid, "VmRSS") for pid in pids}
+    return lambda: max(read(pid, "VmHWM") - size for pid, size in idle.items())
+
+
+@contextmanager
+def warm_service(**settings):
+    """A fresh service whose worker has run other, tiny, jobs."""
+    with tempfile.TemporaryDirectory() as folder, serve(folder, **settings) as service:
+        for algorithm in service.get("/v1/algorithms").json()["algorithms"]:
+            if algorithm["name"] not in ("apriori", "kmeans"):
+                continue
+            service.upload(algorithm["example_data"], name=algorithm["example"]["dataset"])
+            for _ in range(4):
+                job = service.post("/v1/jobs", json=algorithm["example"]).json()
+                service.arrow(job, next(iter(service.job(job, wait=60)["result"]["tables"])))
+        yield service
+
+
+class Ours(NamedTuple):
+    upload: float
+    first: float
+    seconds: float
+    download: float
+    memory: int
+    memory_bound: int
+    summary: dict
+    table: pa.Table
+
+
+def time_filone(content, algorithm, params, table, **spec):
+    with warm_service() as service:
+        upload, dataset = timed(lambda: service.upload(content))
+        growth = watch_memory([slot.pid for slot in service.slots()])
+        runs = [
+            timed(lambda: service.run(dataset, algorithm, params, **spec)) for _ in range(RUNS + 1)
+        ]
+        job = runs[-1][1]
+        download, result = timed(lambda: service.arrow(job, table))
+        rows = service.get(f"/v1/datasets/{dataset['id']}/rows", params={"format": "arrow"})
+        size = len(rows.content) + sum(
+            service.arrow(job, t).nbytes for t in job["result"]["tables"]
+        )
+        return Ours(
+            upload,
+            first=runs[0][0],
+            seconds=statistics.median(seconds for seconds, _ in runs[1:]),
+            download=download,
+            memory=growth(),
+            memory_bound=3 * size + 64 * MB,
+            summary=job["result"]["summary"],
+            table=result,
+        )
+
+
+class Theirs(NamedTuple):
+    name: str
+    seconds: float
+    memory: int
+    answer: object
+
+
+def time_peer(name, prepare, *arguments):
+    """`prepare(*arguments)` returns the work to time, and a function that digests its output."""
+    # These pin OpenBLAS to an older processor's code, which would slow the peers.
+    for variable in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):
+        os.environ.pop(variable, None)
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+        return Theirs(name, *process.submit(_time_here, prepare, arguments).result())
+
+
+def _time_here(prepare, arguments):
+    work, digest = prepare(*arguments)
+    growth, times = watch_memory([os.getpid()]), []
+    while len(times) < RUNS and sum(times) < 6:
+        output = None  # freed outside the timing
+        seconds, output = timed(work)
+        times.append(seconds)
+    return statistics.median(times), growth(), digest(output)
+
+
+def print_row(*cells):
+    print("|", " | ".join(map(str, cells)), "|", flush=True)
+
+
+def print_header(*cells):
+    print_row(*cells)
+    print_row(*["---"] * len(cells))
+
+
+def ms(seconds):
+    return f"{seconds * 1000:,.0f}" if seconds >= 0.02 else f"{seconds * 1000:.1f}"
+
+
+def print_race_header():
+    print_header(
+        *("Work", "Fastest peer", "Peer ms", "Filone ms", "Ratio", "Answers"),
+        *("Upload ms", "First job ms", "Download ms", "Peak MB (bound)", "Peer MB"),
+    )
+
+
+def print_race(work, ours, peers, verdict):
+    fastest = min(peers, key=lambda peer: peer.seconds)
+    print_row(
+        *(work, fastest.name, ms(fastest.seconds), ms(ours.seconds)),
+        *(f"{fastest.seconds / ours.seconds:.1f}×", verdict),
+        *(ms(ours.upload), ms(ours.first), ms(ours.download)),
+        *(f"{ours.memory // MB} ({ours.memory_bound // MB})", fastest.memory // MB),
+    )

@@ -1,0 +1,51 @@
+"""Tables with one item a row, such as invoice lines."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from filone.arrays import Int32s, Ints
+from filone.data.input import Input
+from filone.data.items import as_text
+from filone.data.selection import Warn, choose_rows
+
+
+class Grouped(NamedTuple):
+    """Baskets in order of first appearance, each with its distinct items."""
+
+    transactions: pa.Array
+    lengths: Ints
+    codes: Int32s
+    names: pa.Array
+
+
+def group_lines(table: pa.Table, spec: Input, warn: Warn) -> Grouped:
+    assert spec.transaction is not None and spec.item is not None
+    table = choose_rows(table, spec, [spec.transaction, spec.item], warn).table
+    if unplaced := table[spec.transaction].null_count:
+        warn(f"Left out {unplaced:,} rows that name no transaction.")
+    transactions, basket = _encoded(table[spec.transaction])
+    names, item = _encoded(table[spec.item])
+    pairs = (basket.astype(np.int64) << 32 | item)[(basket >= 0) & (item >= 0)]
+    pairs.sort()
+    pairs = pairs[np.diff(pairs, prepend=-1) != 0]
+    lengths = np.bincount(pairs >> 32, minlength=len(transactions))
+    return Grouped(transactions, lengths, pairs.astype(np.int32), as_text(names))
+
+
+def _encoded(cells: pa.ChunkedArray) -> tuple[pa.Array, Int32s]:
+    encoded = cells.dictionary_encode().combine_chunks()
+    return encoded.dictionary, encoded.indices.fill_null(-1).to_numpy()
+
+
+def hashed(transactions: pa.Array) -> Ints:
+    """A number for each that is the same on every machine, so that workers can split by it."""
+    text = as_text(transactions).fill_null("")
+    offsets = np.frombuffer(text.buffers()[1], np.int32, len(text) + 1, 4 * text.offset)
+    letters = np.frombuffer(text.buffers()[2] or b"", np.uint8)[offsets[0] : offsets[-1]]
+    places = np.arange(offsets[0], offsets[-1]) - np.repeat(offsets[:-1], np.diff(offsets))
+    weights = np.cumprod(np.full(64, 0x5851F42D4C957F2D))
+    sums = np.concatenate([[0], np.cumsum(letters * weights[places % 64])])
+    hashes: Ints = np.diff(sums[offsets - offsets[0]]) >> 40
+    return hashes

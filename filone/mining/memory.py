@@ -1,0 +1,41 @@
+"""A `Source` over rows that are already in memory, for running an algorithm outside a worker."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import pyarrow as pa
+
+from filone.data.input import Input
+from filone.data.selection import Form, Share
+from filone.mining.algorithm import Inputs, Predictor
+
+
+@dataclass
+class MemorySource:
+    form: Form[Any]
+    table: pa.Table
+    spec: Input  # with its defaults filled in
+    datasets: dict[str, pa.Table] = field(default_factory=dict)
+    predictors: dict[str, tuple[Inputs, Predictor]] = field(default_factory=dict)
+
+    @property
+    def rows(self) -> int:
+        return len(self.table)
+
+    @cached_property
+    def _prepared(self) -> Any:
+        return self.form.prepare(self.table, self.spec, lambda _: None)
+
+    def whole(self) -> Any:
+        return self._prepared
+
+    def share(self, number: int, count: int) -> Any:
+        assert self.form.sharing is not None
+        return self.form.sharing.of_prepared(self._prepared, Share(number, count))
+
+    def dataset(self, id: str) -> pa.Table:
+        return self.datasets[id]
+
+    def predictor(self, id: str) -> tuple[Inputs, Predictor]:
+        return self.predictors[id]

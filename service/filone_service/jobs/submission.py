@@ -1,0 +1,47 @@
+"""From a job as the user wrote it to the fields of its record."""
+
+from typing import Any
+
+from pydantic_core import to_json
+
+from filone.data.dataset import Profile
+from filone.errors import ConflictError, InvalidError, NotFoundError
+from filone.jobs import JobSpec
+from filone.mining.algorithm import Inputs
+from filone.store.records import Holding, new_id
+from filone_service.models.lookup import find_model
+from filone_service.routing import Call
+
+
+async def checked_fields(call: Call, spec: JobSpec) -> dict[str, Any]:
+    """Names become ids here, so that a later upload or model switch cannot change the job."""
+    holdings: dict[str, Holding] = {}
+    profiles: dict[str, Profile] = {}
+    models: dict[str, Inputs] = {}
+    for path, holder, field, kind in spec.references():
+        try:
+            if kind == "dataset":
+                dataset = await call.registry.datasets.get(call.owner, getattr(holder, field))
+                id, holding = dataset.id, Holding(blob=dataset.blob)
+                profiles[id] = Profile(**dataset.profile)
+            else:
+                model = await find_model(call, getattr(holder, field))
+                id, holding = model.job, Holding(blob=model.blob, algorithm=model.algorithm)
+                models[id] = model.inputs
+        except (NotFoundError, ConflictError) as error:
+            raise InvalidError(f"{path}: {error}") from error
+        holdings[id] = holding
+        setattr(holder, field, id)
+
+    warnings: list[str] = []
+    spec = spec.resolve(profiles, models, call.settings, warnings.append)
+    return {
+        "id": new_id("job"),
+        "status": "queued",
+        "algorithm": spec.algorithm,
+        "dataset": spec.dataset,
+        "data": to_json(holdings).decode(),
+        "spec": spec.model_dump_json(),
+        "warnings": to_json(warnings).decode(),
+        **({"expires_in": spec.expires_in} if spec.expires_in else {}),
+    }

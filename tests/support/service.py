@@ -1,0 +1,140 @@
+"""Real Filone processes, and a small client, for tests and benchmarks."""
+
+import os
+import signal
+import socket
+import subprocess
+import sys
+import time
+from contextlib import contextmanager, suppress
+
+import httpx
+import psutil
+import pyarrow as pa
+import redis
+
+FILONE = [sys.executable, "-m", "filone"]
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+def until(condition, seconds=30):
+    """The first true value of `condition()`."""
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, f"still waiting after {seconds} s"
+        time.sleep(0.02)
+    return value
+
+
+def environment(**settings):
+    """This process's, with only the given Filone settings."""
+    kept = {k: v for k, v in os.environ.items() if "FILONE" not in k or k == "FILONE_CACHE_DIR"}
+    return kept | {f"FILONE_{name.upper()}": str(value) for name, value in settings.items()}
+
+
+@contextmanager
+def running(command, **options):
+    process = subprocess.Popen([str(word) for word in command], **options)
+    try:
+        yield process
+    finally:
+        process.send_signal(signal.SIGTERM)
+        with suppress(subprocess.TimeoutExpired):
+            process.wait(40)
+        process.kill()
+
+
+class Client(httpx.Client):
+    def __init__(self, port, key=None):
+        headers = {"Authorization": f"Bearer {key}"} if key else {}
+        super().__init__(base_url=f"http://127.0.0.1:{port}", headers=headers, timeout=180)
+        self.port = port
+
+    def is_ready(self):
+        with suppress(httpx.TransportError):
+            return self.get("/readyz").status_code == 200
+
+    def upload(self, content, **options):
+        return checked(self.post("/v1/datasets", content=content, params=options), 201)
+
+    def submit(self, dataset, algorithm, params=None, *, wait=0, **spec):
+        body = {"dataset": dataset["id"], "algorithm": algorithm, "params": params or {}, **spec}
+        return self.post("/v1/jobs", json=body, headers={"Prefer": f"wait={wait}"})
+
+    def start(self, *arguments, **spec):
+        return checked(self.submit(*arguments, **spec), 202)
+
+    def run(self, *arguments, ending="succeeded", **spec):
+        job = checked(self.submit(*arguments, wait=150, **spec), 200)
+        assert job["status"] == ending, job["error"]
+        return job
+
+    def job(self, job, wait=0):
+        return checked(self.get(f"/v1/jobs/{job['id']}", headers={"Prefer": f"wait={wait}"}), 200)
+
+    def table(self, job, name, **query):
+        return self.get(f"/v1/jobs/{job['id']}/tables/{name}", params=query)
+
+    def arrow(self, job, name, **query):
+        return pa.ipc.open_stream(self.table(job, name, format="arrow", **query).content).read_all()
+
+    def rows(self, job, name, **query):
+        return self.arrow(job, name, **query).to_pylist()
+
+    def predict(self, job, **body):
+        return self.post(f"/v1/models/{job['id']}/predict", json=body)
+
+
+def checked(response, status):
+    assert response.status_code == status, response.text
+    return response.json()
+
+
+def refusal(response, status=422):
+    """The detail of a problem."""
+    assert response.headers["content-type"] == "application/problem+json", response.text
+    problem = checked(response, status)
+    assert problem["status"] == status
+    return problem["detail"]
+
+
+class Service(Client):
+    """A client that can also see the processes of its `filone serve`."""
+
+    def __init__(self, port, process):
+        super().__init__(port)
+        self.process = psutil.Process(process.pid)
+
+    def part(self, word):
+        """The child running `api`, `worker` or Redis."""
+        for child in self.process.children():
+            with suppress(psutil.Error):
+                if word in child.cmdline() or word in child.name():
+                    return child
+        return None
+
+    def slots(self):
+        return self.part("worker").children()
+
+    def redis(self):
+        url = self.part("api").environ()["FILONE_REDIS_URL"]
+        return redis.Redis.from_url(url, decode_responses=True, encoding_errors="replace")
+
+
+@contextmanager
+def serve(folder, command=FILONE, cwd=None, **settings):
+    port = free_port()
+    command = [*command, "serve", "--port", port, "--data-dir", folder]
+    with (
+        running(
+            command, env=environment(**settings), cwd=cwd, stdout=subprocess.DEVNULL
+        ) as process,
+        Service(port, process) as service,
+    ):
+        until(lambda: service.is_ready() or process.poll() is not None, 240)
+        assert process.poll() is None
+        yield service
