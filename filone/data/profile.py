@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from datetime import date
 from functools import partial
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 import polars as pl
@@ -25,7 +25,9 @@ from filone.data.dataset import (
 
 COMMONEST = 10
 ROWS_TO_TELL_AN_IDENTIFIER = 20
-CELLS_AT_ONCE = 12_000_000  # each takes 8 bytes while its column is counted
+LONG = 100_000  # rows, from which a column is counted a batch at a time
+VERY_LONG = 25_000_000  # rows, from which only one column's keys fit in memory
+CELLS_AT_ONCE = 4_000_000
 THREADS = min(pa.cpu_count(), 4)
 
 _WORDS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
@@ -35,6 +37,11 @@ _ID_LIKE = re.compile(
 )
 
 Keys = NDArray[Any]
+
+
+class Counts(NamedTuple):
+    keys: Keys  # distinct and ascending
+    counts: Keys
 
 
 class Batches(Protocol):
@@ -48,8 +55,8 @@ class Batches(Protocol):
 
 def profile_table(batches: Batches) -> Profile:
     width = len(batches.schema)
-    threads = THREADS if batches.rows <= 2 * CELLS_AT_ONCE else 1
-    step = max(1, CELLS_AT_ONCE // threads // batches.rows)
+    threads = THREADS if batches.rows <= VERY_LONG else 1
+    step = 1 if batches.rows > LONG else CELLS_AT_ONCE // batches.rows
     groups = [range(start, min(start + step, width)) for start in range(0, width, step)]
     with ThreadPoolExecutor(threads) as pool:
         described = pool.map(partial(_describe_group, batches), groups)
@@ -103,51 +110,64 @@ def _describe_group(batches: Batches, group: range) -> list[Column]:
 class _Tally:
     """Counts a column's values by sorting them, which is several times faster than hashing.
 
-    Each part leaves its distinct keys, and a count only for those that it repeats.
+    A part that repeats its values much is kept as counts, and any other as it is.
     """
 
     def __init__(self, field: pa.Field, rows: int) -> None:
         self.field, self.type, self.rows = field, column_type(field.type), rows
-        self.keys = np.empty(rows, np.float64 if field.type == pa.float64() else np.int64)
+        self.counted: list[Counts] = []
+        self.loose = np.empty(rows, np.float64 if field.type == pa.float64() else np.int64)
         self.filled = self.present = 0
-        self.repeated: list[Keys] = []
-        self.repeats: list[Keys] = []
         self.first_row_number: int | None = None
 
     def add(self, cells: pa.Array) -> None:
         keys = _keys(cells.drop_null() if cells.null_count else cells)
         self._follow_row_numbers(keys)
         self.present += len(keys)
-        distinct = self._note_repeats(np.sort(keys))
-        self.keys[self.filled : self.filled + len(distinct)] = distinct
-        self.filled += len(distinct)
+        # Once parts have proved to be of many values, more are not worth sorting twice.
+        runs = _runs(np.sort(keys)) if self.counted or self.filled < LONG else None
+        if runs and (self.rows <= LONG or len(runs.keys) <= len(keys) // 8):
+            self.counted.append(runs)
+        else:
+            self.loose[self.filled : self.filled + len(keys)] = keys
+            self.filled += len(keys)
 
     def describe(self, parts: Iterable[pa.Array]) -> Column:
         """`parts` are the cells once more, read only as far as needed to spell the commonest."""
-        keys = self.keys[: self.filled]
-        if len(self.repeated) > 1:
-            keys.sort()
-            keys = self._note_repeats(keys)
+        (keys, counts), others = self._totals()
         ordered = self.type in ("number", "date") and len(keys) > 0
         low, high = self._values(keys[[0, -1]]) if ordered else (None, None)
+        distinct = len(keys) + others
+        top = _top(counts)
+        if distinct > COMMONEST:  # among many values, one that occurs once is not common
+            top = top[counts[top] > 1]
+        values = _spell(keys[top], parts) if self.type == "category" else self._values(keys[top])
+        ranked = sorted(zip((-counts[top]).tolist(), values, strict=True))
         return Column(
             name=self.field.name,
             type=self.type,
             missing=self.rows - self.present,
-            distinct=len(keys),
+            distinct=distinct,
             min=low,
             max=high,
-            commonest=self._commonest(keys, parts),
-            identifier=len(keys) == self.rows and self._identifies(),
+            commonest=[ValueCount(value=value, count=-rank) for rank, value in ranked],
+            identifier=distinct == self.rows and self._identifies(),
         )
 
-    def _note_repeats(self, ordered: Keys) -> Keys:
-        """Record how often each key comes again, and return the distinct ones."""
-        again = ordered[1:] == ordered[:-1]
-        edges = np.flatnonzero(np.diff(again, prepend=False, append=False))
-        self.repeated.append(ordered[edges[::2]])
-        self.repeats.append(edges[1::2] - edges[::2])
-        return ordered[np.append(True, ~again)] if len(edges) else ordered
+    def _totals(self) -> tuple[Counts, int]:
+        """Counts of the keys that may be least, greatest or commonest, and how many are not."""
+        counted = _merged(self.counted or [_runs(self.loose[:0])])
+        loose, parts, others = self.loose[: self.filled], [counted], 0
+        loose.sort()
+        while len(loose):
+            end = loose.searchsorted(loose[:LONG][-1], "right")
+            (keys, counts), loose = _runs(loose[:end]), loose[end:]
+            nearby = counted.keys[slice(*counted.keys.searchsorted(keys[[0, -1]]))]
+            notable = np.isin(keys, nearby)
+            notable[[0, -1, *_top(counts)]] = True
+            parts.append(Counts(keys[notable], counts[notable]))
+            others += int(np.count_nonzero(~notable))
+        return _merged(parts), others
 
     def _follow_row_numbers(self, keys: Keys) -> None:
         if not self.present and len(keys) and self.type == "number" and keys[0] in (0, 1):
@@ -163,25 +183,34 @@ class _Tally:
         labels_rows = self.type == "category" or self.first_row_number is not None
         return labels_rows and self.rows >= ROWS_TO_TELL_AN_IDENTIFIER
 
-    def _commonest(self, distinct: Keys, parts: Iterable[pa.Array]) -> list[ValueCount]:
-        keys, repeats = self.repeated[0], self.repeats[0]
-        if len(self.repeated) > 1:
-            keys, position = np.unique(np.concatenate(self.repeated), return_inverse=True)
-            repeats = np.bincount(position, np.concatenate(self.repeats)).astype(np.int64)
-        top = np.argsort(-repeats, kind="stable")[:COMMONEST]
-        counts = dict(zip(keys[top].tolist(), (repeats[top] + 1).tolist(), strict=True))
-        if len(distinct) <= COMMONEST:  # among many values, one that occurs once is not common
-            counts = dict.fromkeys(distinct.tolist(), 1) | counts
-        wanted = np.array(list(counts), distinct.dtype)
-        values = _spell(wanted, parts) if self.type == "category" else self._values(wanted)
-        ranked = sorted(zip(counts.values(), values, strict=True), key=lambda c: (-c[0], c[1]))
-        return [ValueCount(value=value, count=count) for count, value in ranked]
-
     def _values(self, keys: Keys) -> list[Any]:
         if self.type == "number":
             return list(keys.tolist())
         stored = keys.astype(np.int32) if self.field.type == pa.date32() else keys
         return [_cell(value) for value in pa.array(stored).cast(self.field.type).to_pylist()]
+
+
+def _runs(ordered: Keys) -> Counts:
+    changes = np.ones(len(ordered) + 1, bool)
+    np.not_equal(ordered[1:], ordered[:-1], out=changes[1:-1])
+    (edges,) = changes.nonzero()
+    return Counts(ordered[edges[:-1]], edges[1:] - edges[:-1])
+
+
+def _merged(parts: list[Counts]) -> Counts:
+    if len(parts) == 1:
+        return parts[0]
+    keys, counts = map(np.concatenate, zip(*parts, strict=True))
+    distinct = _runs(np.sort(keys)).keys
+    return Counts(distinct, np.bincount(distinct.searchsorted(keys), counts).astype(np.int64))
+
+
+def _top(counts: Keys) -> Keys:
+    """The positions of the greatest counts; of equal ones, the first."""
+    if len(counts) <= COMMONEST:
+        return np.arange(len(counts))
+    bar = np.sort(counts)[-COMMONEST]
+    return np.append((counts > bar).nonzero(), (counts == bar).nonzero()[0][:COMMONEST])[:COMMONEST]
 
 
 def _keys(cells: pa.Array) -> Keys:

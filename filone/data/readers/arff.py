@@ -49,7 +49,7 @@ def read_arff(path: Path, intake: Intake) -> Grid:
 
 
 def _header(span: Span, intake: Intake) -> tuple[list[Attribute], Span]:
-    declarations = []
+    declarations: list[tuple[str, ...]] = []
     for number, line in enumerate(map(str.strip, span.lines()), 1):
         if line.lower().startswith("@data") and declarations:
             intake.check_width(len(declarations))

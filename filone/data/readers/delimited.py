@@ -21,12 +21,13 @@ from filone.errors import InvalidError
 
 NONE = "\x1f"  # the delimiter of a file that has none
 DELIMITERS = {"comma": ",", "semicolon": ";", "tab": "\t", "pipe": "|", "space": " ", "none": NONE}
-SAMPLE_BYTES = 16 << 10
+SAMPLE_BYTES = 8 << 10
 
 csv.field_size_limit(BLOCK_BYTES)
 
 
 def read_delimited(path: Path, intake: Intake) -> Grid | Baskets:
+    path = _unwrapped(path, intake)
     span, delimiter = _find_delimiter(whole(path).after(intake.options.skip_rows or 0), intake)
     layout = find_layout(_records(span, delimiter), intake, spaced=delimiter == " ")
     intake.note(
@@ -62,6 +63,25 @@ def rectangle(rows: pa.ListArray, lines: Lines, width: int, cure: str = "") -> p
 def line_of_row(span: Span, row: int) -> str:
     numbers = np.concatenate([lines.numbers for lines in line_blocks(span)])
     return f"Line {numbers[row]}"
+
+
+def _unwrapped(path: Path, intake: Intake) -> Path:
+    """A spreadsheet that holds each line in one cell saves it in quotes: `"milk,bread"`."""
+    lines = _top(whole(path)).splitlines()
+    wrapped = sum(bool(re.fullmatch(r'"[^"]*,[^"]*"', line)) for line in lines)
+    only_wrapped = all(re.fullmatch(r'"[^"]*"|[^",;\t|]*', line) for line in lines)
+    if intake.kind == "table" or intake.options.delimiter or not only_wrapped:
+        return path
+    if wrapped <= len(lines) / 2:
+        return path
+    intake.warnings.append(
+        "Each line is one quoted value, which is split at its commas. Set delimiter=none to keep"
+        " it whole."
+    )
+    copy = intake.scratch / "unwrapped"
+    with copy.open("wb") as file:
+        file.writelines(chunk.replace(b'"', b"") for chunk in whole(path).chunks())
+    return copy
 
 
 def _find_delimiter(span: Span, intake: Intake) -> tuple[Span, str]:

@@ -15,7 +15,7 @@ from filone.data.readers.options import DateOrder, DecimalMark, ReadOptions
 from filone.data.readers.spellings import Boolean, Date, Number, Spelling, Text, date_formats
 
 Choice = TypeVar("Choice")
-Seen = Mapping[str, float]  # a text, and roughly what share of the column's cells it fills
+Seen = Mapping[str, float]  # a text, and how often it occurs in the sample
 
 FEW_WORDS = 3
 MANY_NUMBERS = 10
@@ -25,6 +25,8 @@ _NUMBER = {mark: re.compile(pattern) for mark, pattern in spellings.NUMBER.items
 _WITH_UNIT = re.compile(
     r"([-+]?)(?:([A-Z]{0,2}[$€£¥₹]) ?([-\d.,' ]+)|([\d.,' ]+?) ?([$€£¥₹%]|(?<= )[^\W\d]{1,4}))"
 )
+_TO_PLAIN = {mark: str.maketrans(marks) for mark, marks in spellings.TO_PLAIN.items()}
+_DATE_NAME = re.compile(r"(?i)date|datum|day\b")
 _CODE = re.compile(spellings.CODE)
 
 
@@ -34,8 +36,7 @@ class Numeral(NamedTuple):
     marks: frozenset[DecimalMark]  # under which it is a number
 
     def value(self, mark: DecimalMark) -> int | float:
-        plain = self.digits.replace("." if mark == "comma" else ",", "").replace("−", "-")
-        plain = re.sub("[ '’]", "", plain).replace(",", ".")
+        plain = self.digits.translate(_TO_PLAIN[mark])
         return int(plain) if plain.lstrip("+-").isdigit() else float(plain)
 
 
@@ -155,11 +156,14 @@ class Judge:
         if not whole and not forced and any(map(_loses_digits, values)):
             return self._text(column, f"as numbers, its long integers would lose digits. {cure}")
         ambiguous = None if mark else next((t for t in numerals if "." in t or "," in t), None)
-        return Verdict(
-            Number(column.given_missing, mark, whole, unit, codes=forced),
-            f"is read as numbers, without their {quoted(unit)}." if unit else None,
-            ambiguous,
-        )
+        warning = f"is read as numbers, without their {quoted(unit)}." if unit else None
+        if not forced and _DATE_NAME.search(column.name) and all(map(_is_serial, values)):
+            warning = (
+                "is read as numbers, but looks like a spreadsheet's day numbers. If it holds"
+                " dates, format it as dates before saving."
+            )
+        spelling = Number(column.given_missing, mark, whole, unit, codes=forced)
+        return Verdict(spelling, warning, ambiguous)
 
     def _decimal(self, column: Evidence) -> DecimalMark | None:
         has_commas = any("," in text for text in column.numerals)
@@ -213,6 +217,10 @@ def _fits_an_integer(value: int | float) -> bool:
     return value.is_integer() and abs(value) < spellings.EXACT_IN_A_FLOAT
 
 
+def _is_serial(value: int | float) -> bool:
+    return 25_569 <= value < 55_000  # from 1970 to 2050
+
+
 def _loses_digits(value: int | float) -> bool:
     return isinstance(value, int) and abs(value) >= spellings.EXACT_IN_A_FLOAT
 
@@ -224,5 +232,5 @@ def _are_strays(words: list[str], column: Evidence, whole: bool) -> bool:
         return len(words) <= FEW_WORDS or share <= 5 * RARE
     if len(words) > FEW_WORDS or any(re.fullmatch(r"(?=.*\d)\S+", word) for word in words):
         return False
-    occur_once = max(column.seen[text] for text in words) <= min(column.seen.values())
+    occur_once = sum(column.seen[text] for text in words) <= 1
     return share <= RARE or len(column.numerals) > MANY_NUMBERS or (occur_once and share < 0.5)

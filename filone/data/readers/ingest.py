@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from errno import EDQUOT, EIO, EMFILE, ENOMEM, ENOSPC
+from lzma import LZMAError
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from zipfile import BadZipFile
@@ -97,11 +98,13 @@ def _blaming_the_file(intake: Intake) -> Iterator[None]:
         pl.exceptions.PanicException,
         fastexcel.FastExcelError,
         BadZipFile,
-        NotImplementedError,  # a zip compression method
+        RuntimeError,  # zipfile, of a password or a compression method
+        LZMAError,
         zlib.error,
         csv.Error,
         EOFError,
         UnicodeError,
+        OverflowError,
         OSError,
     ) as error:
         if getattr(error, "errno", None) in (ENOSPC, EDQUOT, EIO, EMFILE, ENOMEM):

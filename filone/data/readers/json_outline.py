@@ -57,8 +57,10 @@ def outline(path: Path, intake: Intake) -> Outline:
         marks = np.frombuffer(chunk, np.uint8)[positions]
         is_quote = marks == ord('"')
         inside = np.logical_xor.accumulate(is_quote) ^ bool(in_string)
-        in_string ^= np.count_nonzero(is_quote) % 2
-        keys.update(_keys(chunk, positions[is_quote], np.cumsum(is_quote)[~inside & (marks == 58)]))
+        in_string ^= int(np.count_nonzero(is_quote)) % 2
+        keys.update(
+            _keys(chunk, positions[is_quote], np.cumsum(is_quote)[~inside & (marks == ord(":"))])
+        )
         intake.check_width(len(keys))
 
         structural = ~(inside | is_quote)

@@ -38,14 +38,14 @@ def read_json(path: Path, intake: Intake) -> Grid | Baskets:
     if (first := next(parts, None)) is None:
         raise no_rows()
     is_record = pa.types.is_struct(first.type)
-    parts = map(partial(_require, is_record), chain([first], parts))
+    parts = (_require(is_record, part) for part in chain([first], parts))
     return _records(parts, intake) if is_record else _lists(parts, intake)
 
 
 def _lines(path: Path) -> Iterator[Piece]:
     for texts, numbers in line_blocks(whole(path)):
         elements = pl.Series(texts).str.strip_suffix(",").str.join(",\n").cast(pl.Binary).item()
-        yield Piece(elements, partial(numbers.take, mode="clip"))
+        yield Piece(elements, numbers.item)
 
 
 def _document(found: Outline, intake: Intake) -> Iterator[Piece]:

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
+from itertools import pairwise
 from typing import NamedTuple
 
 from filone.data.dataset import Kind
@@ -113,6 +114,8 @@ def _title_rows(sample: list[Record], kind: Kind | None, spaced: bool) -> int:
     """How many of the rows are not the data's. When in doubt, none."""
     rows = [record.cells for record in sample]
     comments = next((i for i, row in enumerate(rows) if not _is_comment(row, rows[-1], spaced)), 0)
+    if _is_title_of_baskets(sample):
+        comments = max(comments, 1)
     if kind == "baskets":
         return comments
     widest = max(len(filled(row)) for row in rows[comments:])
@@ -123,6 +126,14 @@ def _title_rows(sample: list[Record], kind: Kind | None, spaced: bool) -> int:
         if (apart or fuller) and _starts_a_table(Shape(rows[top:], spaced), above, apart, fuller):
             return top
     return comments
+
+
+def _is_title_of_baskets(sample: list[Record]) -> bool:
+    """One phrase, found nowhere else, above the only blank line."""
+    gaps = [i for i, (above, below) in enumerate(pairwise(sample)) if below.start > above.end]
+    title, *others = filled(sample[0].cells)
+    is_alone = not others and not any(title in record.cells for record in sample[1:])
+    return gaps == [0] and is_alone and " " in title and len(sample) > ENOUGH_ROWS
 
 
 def _is_comment(row: Row, data: Row, spaced: bool) -> bool:

@@ -16,6 +16,7 @@ Sort = Literal["blank", "count", "measure", "word"]
 
 ENOUGH_ROWS = 10  # for a pattern to be more than chance
 _NUMBERED = re.compile(r"(\D*)(\d{1,9})")
+_ITEMS = re.compile(r"(?i)(item|product|article|basket|transaction)s?")
 _ITEM = re.compile(r"(?i)item|product|article")
 
 
@@ -72,7 +73,10 @@ class Shape:
 
     @cached_property
     def has_item_header(self) -> bool:
-        """Such as Item 1, Item 2, Item 3 over rows that name each item once."""
+        """Such as Items, or Item 1, Item 2, Item 3, over rows that name each item once."""
+        first = filled(self.rows[0])
+        if len(first) == 1 and _ITEMS.fullmatch(first[0]):
+            return self._first_is_unique and max(map(len, self.rows)) > 1
         stem = self._numbered_stem
         if stem is None or not self._first_is_unique or self._repeating > 0.5 or self._has_gaps:
             return False

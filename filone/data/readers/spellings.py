@@ -1,4 +1,4 @@
-"""The ways a column spells its values. Each reads the cells that fit it and leaves the rest null."""
+"""The ways a column spells its values. Each reads the cells that fit, and nulls the rest."""
 
 import re
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from filone.data.readers.options import DateOrder, DecimalMark
-from filone.data.readers.text import tidy
+from filone.data.readers.text import strings, tidy
 
 EXACT_IN_A_FLOAT = 2**53
 
@@ -46,6 +46,11 @@ def _number_pattern(point: str, group: str) -> str:
 NUMBER: dict[DecimalMark, str] = {
     "point": _number_pattern(r"\.", ","),
     "comma": _number_pattern(",", r"\."),
+}
+_SIGNS = {" ": "", "'": "", "’": "", "−": "-"}
+TO_PLAIN: dict[DecimalMark, dict[str, str]] = {
+    "point": _SIGNS | {",": ""},
+    "comma": _SIGNS | {".": "", ",": "."},
 }
 CODE = r"0[0-9]+(?:[.,][0-9]+)?"
 EITHER_ORDER = r"(?:0?[1-9]|1[0-2])[-/.](?:0?[1-9]|1[0-2])[-/.][0-9]{2}.*"
@@ -114,8 +119,9 @@ class Number(Spelling):
         if self.unit:
             return super().convert(cells)
         texts = pl.Series(cells)
-        if (texts.first() or "")[:1] == " ":  # type: ignore[index]
+        if str(texts.first()).startswith(" "):
             texts = texts.str.strip_chars()
+            cells = strings(texts)
         plain = texts.str.replace(",", ".", literal=True) if self.decimal == "comma" else texts
         values = plain.cast(pl.Float64, strict=False).to_numpy()
         sure = np.abs(values) < EXACT_IN_A_FLOAT
@@ -141,8 +147,7 @@ class Number(Spelling):
         fits &= _matches(text, NUMBER[self.decimal or "point"])
         if self.decimal is None:
             fits &= ~text.str.contains("[.,]")
-        marks = {" ": "", "'": "", "’": "", "−": "-"}
-        marks |= {".": "", ",": "."} if self.decimal == "comma" else {",": ""}
+        marks = TO_PLAIN[self.decimal or "point"]
         plain = text.str.replace_many(list(marks), list(marks.values()))
         value = plain.cast(pl.Float64, strict=False)
         exact = value.abs() < EXACT_IN_A_FLOAT

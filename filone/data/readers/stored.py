@@ -146,6 +146,16 @@ def _unpacked_size(cells: pa.Array) -> int:
     return max(int(cells.nbytes), len(cells))
 
 
+def _in_calendar(cells: pa.Array) -> pa.Array:
+    try:
+        pc.min_max(cells).as_py()
+    except (OverflowError, ValueError):
+        raise InvalidError(
+            "A date lies outside the years 1 to 9999. Export such dates as missing values."
+        ) from None
+    return cells
+
+
 def _plain(cells: pa.Array) -> pa.Array:
     """The nearest of the types that a data set has."""
     kind = cells.type
@@ -156,9 +166,9 @@ def _plain(cells: pa.Array) -> pa.Array:
     if pa.types.is_floating(kind):
         return cells.cast(pa.float64())
     if pa.types.is_timestamp(kind):
-        return cells.cast(pa.timestamp("us"), safe=False)
+        return _in_calendar(cells.cast(pa.timestamp("us"), safe=False))
     if pa.types.is_date(kind):
-        return cells.cast(pa.date32(), safe=False)
+        return _in_calendar(cells.cast(pa.date32(), safe=False))
     if pa.types.is_duration(kind):
         return strings(pl.Series(cells).dt.to_string("iso"))
     if kind == pa.uuid():

@@ -26,7 +26,7 @@ from filone.data.readers.spool import Spool, in_parallel
 from filone.data.readers.text import PADDING, tidy, unstack
 from filone.errors import InvalidError, suggestion
 
-SAMPLE_ROWS = 400
+SAMPLE_ROWS = 200
 SAMPLE_CELLS = 100_000
 TYPES = ("number", "category", "boolean", "date")
 
@@ -91,8 +91,7 @@ class _Conversion:
         if columns := [index for index in range(len(self.names)) if index not in self.native]:
             texts = tidy(pa.concat_arrays(block.select(columns).take(rows).columns)).to_pylist()
             for start, index in zip(range(0, len(texts), len(rows)), columns, strict=True):
-                counts = Counter(filter(None, texts[start : start + len(rows)]))
-                self.seen[index] = {text: count / len(rows) for text, count in counts.items()}
+                self.seen[index].update(Counter(filter(None, texts[start : start + len(rows)])))
 
     def _judge(self) -> list[Verdict]:
         declared = self.grid.declared
@@ -110,8 +109,9 @@ class _Conversion:
 
     def _learn(self) -> bool:
         """Add to the sample what the last conversion could not read. True if there was any."""
+        scale = min(1, self.sample_rows / self.spool.rows)
         for seen, unread in zip(self.seen, self.unread, strict=True):
-            seen.update((text, count / self.spool.rows) for text, count in unread.items())
+            seen.update((text, count * scale) for text, count in unread.items())
         return any(text not in self.absent for unread in self.unread for text in unread)
 
     def _convert_all(

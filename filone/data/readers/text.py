@@ -3,6 +3,7 @@
 import codecs
 import re
 from collections.abc import Iterator
+from io import TextIOWrapper
 from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
@@ -40,10 +41,15 @@ class Span(NamedTuple):
 
     def lines(self) -> Iterator[str]:
         """One at a time, with their ends: for the top of a file, and for finding a bad row."""
-        with self.path.open(encoding="utf-8", newline="") as file:
-            file.buffer.seek(self.start)
+        with self.path.open("rb") as binary, TextIOWrapper(binary, "utf-8", newline="") as file:
+            binary.seek(self.start)
             left = self.end - self.start
-            while left > 0 and (line := file.readline()):
+            while left > 0 and (line := file.readline(BLOCK_BYTES)):
+                if len(line) == BLOCK_BYTES:
+                    raise InvalidError(
+                        f"A line is longer than {BLOCK_BYTES >> 20} MB. With curl, send the file"
+                        " with --data-binary, since -d strips line breaks."
+                    )
                 left -= len(line.encode())
                 yield line
 
@@ -78,7 +84,9 @@ def as_utf8(path: Path, intake: Intake) -> Path:
         ) from None
     encoding = codecs.lookup(encoding).name
     intake.note(encoding=encoding)
-    return path if encoding == "utf-8" and not sample else _recode(path, encoding, intake)
+    if sample or encoding != "utf-8":
+        path = _recode(path, encoding, intake)
+    return _unfenced(path, intake)
 
 
 def line_blocks(span: Span) -> Iterator[Lines]:
@@ -158,6 +166,16 @@ def _beyond_ascii(path: Path) -> bytes:
             return (sample.rstrip(_NON_ASCII) or sample) if cut_in_a_character else sample
         offset += len(chunk)
     return b""
+
+
+def _unfenced(path: Path, intake: Intake) -> Path:
+    """Text copied from a chat or a README comes between lines of backticks."""
+    text = next(whole(path).chunks(_SAMPLE_BYTES), b"")
+    if not (fenced := re.fullmatch(rb"(?s)```\w*([\r\n].*[\r\n])```\s*", text)):
+        return path
+    copy = intake.scratch / "unfenced"
+    copy.write_bytes(fenced[1])
+    return copy
 
 
 def _detect(sample: bytes) -> str:

@@ -26,7 +26,7 @@ _BINARY_FORMATS: dict[bytes, Format] = {
 _TEXT_FORMATS: dict[str, Format] = {
     r"(?i)(\s|%[^\r\n]*+)*+@relation\s": "arff",
     r"(\s|[#%][^\r\n]*+)*+@(CONVERTED_FROM|ITEM=)": "spmf",
-    r"""\s*(\{\s*["'}]|\[\s*([\[\]{"]|$|[-\d][\d\s.,-]*\]))""": "json",
+    r"""(\s|//[^\r\n]*+)*+(\{\s*["'}]|\[\s*([\[\]{"]|$|[-\d][\d\s.,-]*\]))""": "json",
 }
 _UNREAD = {
     rb"BZh\d1AY": "bzip2",
