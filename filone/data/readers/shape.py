@@ -102,7 +102,7 @@ class Shape:
             for row in self.rows
             for a, b in pairwise(filled(row))
         )
-        if self.spaced and ascending:
+        if ascending and (self.spaced or self._is_padded):
             return "baskets"
         if self._share_short > 0.05 and not self._repeating:
             ragged = self._share_regular < 0.8
@@ -119,6 +119,8 @@ class Shape:
         few = len(self.rows) < ENOUGH_ROWS
         if few and len(self._columns) == 1 and max(self._columns[0].values()) == 1:
             return "baskets"  # of one item each: nothing sets the first apart as a name
+        if self._is_padded and (self._wandering > 0.1 or not self._first_is_widest):
+            return "baskets"
         if self._first_is_unique or (not few and self._recurring < 0.5 and self.has_header):
             if self._wandering < 0.5 or self._repeating or self._has_gaps:
                 return "table"
@@ -193,6 +195,14 @@ class Shape:
         """Padding comes after a row's items, but a missing value can come anywhere."""
         gaps = sum(not all(row[: len(filled(row))]) for row in self.rows)
         return gaps > len(self.rows) / 20
+
+    @property
+    def _is_padded(self) -> bool:
+        return self._share_short >= 0.5 and not self._has_gaps
+
+    @property
+    def _first_is_widest(self) -> bool:
+        return len(filled(self.rows[0])) == max(len(filled(row)) for row in self.rows)
 
     @cached_property
     def _share_regular(self) -> float:

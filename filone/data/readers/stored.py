@@ -101,7 +101,10 @@ def as_text(cells: pa.Array) -> pa.StringArray:
         wrapped = pl.DataFrame({"": cells}).to_struct().struct.json_encode()
         text = strings(wrapped.str.slice(len('{"":')).str.head(-1))
         return pc.if_else(cells.is_valid(), text, None)
-    return cells.cast(pa.string())
+    try:
+        return cells.cast(pa.string())
+    except pa.ArrowInvalid:  # bytes that are not text
+        return strings(pl.Series(cells).bin.encode("hex"))
 
 
 def _read_stored(stored: Blocks, intake: Intake) -> Grid | Baskets:

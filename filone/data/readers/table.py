@@ -7,7 +7,7 @@ fit join the sample. If that changes the guess, the file is converted again.
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from functools import partial
-from itertools import chain
+from itertools import accumulate, chain
 from typing import NamedTuple, cast
 
 import numpy as np
@@ -142,7 +142,7 @@ class _Conversion:
             for index, column in zip(indices, unstack(values, len(indices)), strict=True):
                 columns[index] = column
         batch = pa.record_batch(columns, self.names)
-        if self.grid.has_filler and all(column.null_count for column in columns):
+        if self.grid.has_filler and _has_empty_row(columns):
             batch = batch.filter(has_text(block))
         return Converted(batch, unread)
 
@@ -163,6 +163,11 @@ class _Conversion:
         if self.grid.has_filler and self.blank:
             self.spool.keep([index for index in range(len(self.names)) if index not in self.blank])
         return self.spool
+
+
+def _has_empty_row(columns: list[pa.Array]) -> bool:
+    empty = accumulate((column.is_null() for column in columns), pc.and_)
+    return all(so_far.true_count for so_far in empty)
 
 
 def has_text(block: pa.RecordBatch) -> pa.BooleanArray:

@@ -61,6 +61,8 @@ def test_rows_left_out_are_reported(read, form):
         ("a,b\na,b\nc\n", ["a b", "a b", "c"]),
         ("007,NA\n7,NA\n", ["007 NA", "7 NA"]),
         ("a,b,\na,,\n", ["a b", "a"]),
+        ("a,b,\nc,,\nd,e,f\n", ["a b", "c", "d e f"]),
+        ("1,2,3\n4,,\n5,6,\n", ["1 2 3", "4", "5 6"]),
         ("a,b,b\na\nc\n", ["a b", "a", "c"]),
         ("a\nb\nc\n", ["a", "b", "c"]),
         ("a,b\nb,c\nc,d\n", ["a b", "b c", "c d"]),

@@ -117,6 +117,7 @@ def test_stored_types_become_the_nearest_of_ours(read):
         "at": pa.array([datetime(2024, 1, 2, 3, tzinfo=UTC)], pa.timestamp("ns", "UTC")),
         "place": [{"city": "NA"}],
         "tags": [["a"]],
+        "bytes": [b"\xff"],
     }
     result = read(parquet(pa.table(stored)), kind="table")
     assert list(result.table.to_pylist()[0].items()) == [
@@ -128,6 +129,7 @@ def test_stored_types_become_the_nearest_of_ours(read):
         ("at", datetime(2024, 1, 2, 3)),
         ("place.city", "NA"),
         ("tags", '["a"]'),
+        ("bytes", "ff"),
     ]
     assert result.warns("infinite")
     assert read(FILES["parquet"], type=["n:category"]).columns["n"] == ["1", None, "3"]
