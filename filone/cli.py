@@ -56,7 +56,12 @@ def _api(arguments: argparse.Namespace, settings: "Settings") -> None:
         run_api(settings, socket.socket(fileno=arguments.socket))
 
 
-def _worker(_: argparse.Namespace, settings: "Settings") -> None:
+def _worker(arguments: argparse.Namespace, settings: "Settings") -> None:
+    if arguments.check:
+        from filone_worker.crew import is_ready_here
+
+        sys.exit(0 if is_ready_here(settings) else "filone: no worker on this host is ready.")
+
     from filone_worker.main import run_worker
 
     run_worker(settings)
@@ -81,6 +86,9 @@ def _parser() -> argparse.ArgumentParser:
         command.add_argument("--workers", type=int, metavar="N", help="jobs to run at once")
     serve.add_argument(
         "--data-dir", type=Path, default=user_data_path("filone"), help="default: %(default)s"
+    )
+    worker.add_argument(
+        "--check", action="store_true", help="only test whether a worker on this host is ready"
     )
     api.add_argument("--socket", type=int, help=argparse.SUPPRESS)  # inherited from `serve`
     return parser

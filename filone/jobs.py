@@ -7,7 +7,7 @@ from pydantic import Field, create_model
 
 from filone.data.dataset import Profile
 from filone.data.input import Input
-from filone.data.selection import Warn
+from filone.data.selection import Warn, check_gaps
 from filone.errors import InvalidError
 from filone.mining.algorithm import Facts, Inputs, Params
 from filone.mining.catalogue import CATALOGUE
@@ -72,6 +72,7 @@ class JobSpec(Spec):
         """Checks all that can be checked before queueing, and fills in every default."""
         profile = datasets[self.dataset]
         chosen = CATALOGUE[self.algorithm].form.resolve(profile, self.input, warn)
+        check_gaps(profile, chosen)
         for section in self._sections().values():
             section.check(Facts(profile, chosen, datasets, models, warn))
         return self.model_copy(update={"input": chosen, "limits": self.limits.resolve(settings)})

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from filone.arrays import Int32s, Ints
+from filone.arrays import Bools, Int32s, Ints
 from filone.data.bins import Binning
 from filone.data.dataset import ITEMS, Profile
 from filone.data.input import Input
@@ -33,19 +33,42 @@ Block = tuple[Ints, Int32s]
 
 
 @dataclass(frozen=True)
-class Baskets:
-    """Items are numbered from the commonest, and ascend within each basket."""
+class Census:
+    """How many baskets there are, and how many hold each item. Items start at the commonest."""
 
-    offsets: Ints
-    items: Int32s
+    size: int
     names: pa.Array
     counts: Ints
     recipe: ItemRecipe | None = None  # for baskets made from a table's rows
     items_by_column: dict[str, pa.Array] = field(default_factory=dict)
-    target: str | None = None
 
-    def __len__(self) -> int:
-        return len(self.offsets) - 1
+    def frequent_end(self, min_count: int) -> int:
+        """The number after that of the last item with this count."""
+        return int(np.flatnonzero(self.counts >= min_count).max(initial=-1)) + 1
+
+
+@dataclass(frozen=True, kw_only=True)
+class Baskets(Census):
+    """Items ascend within each basket."""
+
+    offsets: Ints
+    items: Int32s
+
+    def keeping(self, occurrences: Bools, min_length: int = 1) -> "Baskets":
+        """Only those occurrences, in the baskets that still have that many. Numbers stay."""
+        lengths = np.diff(np.append(0, occurrences.cumsum())[self.offsets])
+        enough = lengths >= min_length
+        items = self.items[occurrences & np.repeat(enough, np.diff(self.offsets))]
+        offsets, counts = np.append(0, lengths[enough].cumsum()), _counted([items], len(self.names))
+        return replace(self, size=len(offsets) - 1, counts=counts, offsets=offsets, items=items)
+
+    def renumbered(self, names: pa.Array) -> "Baskets":
+        """Numbered as in `names`, and without the items that it lacks."""
+        numbers = pc.index_in(self.names, names).fill_null(-1).to_numpy()
+        known = self.keeping((numbers >= 0)[self.items], min_length=0)
+        offsets, items = _sorted([(np.diff(known.offsets), known.items)], numbers)
+        counts = _counted([items], len(names))
+        return replace(self, names=names, counts=counts, offsets=offsets, items=items)
 
 
 def _resolve(profile: Profile, spec: Input, warn: Warn) -> Input:
@@ -60,7 +83,9 @@ def _resolve(profile: Profile, spec: Input, warn: Warn) -> Input:
         )
     check_names(profile, spec)
     if spec.transaction is not None:
-        refuse_fields(spec, ("columns", "target", "bins"), "items come from input.item alone")
+        refuse_fields(
+            spec, ("columns", "target", "flags", "bins"), "items come from input.item alone"
+        )
         return spec
     columns = choose_columns(
         profile,
@@ -83,10 +108,10 @@ def _resolve(profile: Profile, spec: Input, warn: Warn) -> Input:
 def _prepare(table: pa.Table, spec: Input, warn: Warn) -> Baskets:
     if spec.transaction is not None:
         _, lengths, codes, names = group_lines(table, spec, warn)
-        return _ranked([(lengths, codes)], names)
+        return ranked_baskets([(lengths, codes)], names)
     if spec.columns is not None:
         table = choose_rows(table, spec, spec.columns, warn).table
-        return replace(_from_cells(table, fit_items(table, spec)), target=spec.target)
+        return _from_cells(table, fit_items(table, spec))
     return _from_lists(table[ITEMS])
 
 
@@ -99,7 +124,7 @@ def _from_lists(baskets: pa.ChunkedArray) -> Baskets:
         lengths = chunk.value_lengths().to_numpy()
         blocks.append((lengths, codes.slice(start, lengths.sum()).to_numpy()))
         start += int(lengths.sum())
-    return _ranked(blocks, names)
+    return ranked_baskets(blocks, names)
 
 
 def _from_cells(table: pa.Table, recipe: ItemRecipe) -> Baskets:
@@ -115,39 +140,49 @@ def _from_cells(table: pa.Table, recipe: ItemRecipe) -> Baskets:
             yield (codes >= 0).sum(axis=1), (codes + first_codes)[codes >= 0]
 
     by_column = {name: column.dictionary for name, column in items.items()}
-    baskets = _ranked(blocks(), pa.concat_arrays(by_column.values()))
+    baskets = ranked_baskets(blocks(), pa.concat_arrays(by_column.values()))
     return replace(baskets, recipe=recipe, items_by_column=by_column)
 
 
-def _ranked(blocks: Iterable[Block], names: pa.Array) -> Baskets:
-    """Renumber items by count, then by name, so that the order of rows makes no difference."""
+def ranked_baskets(blocks: Iterable[Block], names: pa.Array) -> Baskets:
     blocks = list(blocks)
-    counts = np.zeros(len(names), np.int64)
-    for _, codes in blocks:
-        np.add.at(counts, codes, 1)
-    by_name = pc.sort_indices(names).to_numpy().astype(np.int64)
-    order = by_name[np.argsort(-counts[by_name], kind="stable")][: np.count_nonzero(counts)]
-    rank = np.empty(len(names), np.int64)
-    rank[order] = np.arange(len(order))
+    counts = _counted((codes for _, codes in blocks), len(names))
+    order = by_count(names, counts)
+    numbers = np.empty(len(names), np.int32)
+    numbers[order] = np.arange(len(order))
+    offsets, items = _sorted(blocks, numbers)
+    return Baskets(len(offsets) - 1, names.take(order), counts[order], offsets=offsets, items=items)
 
+
+def by_count(names: pa.Array, counts: Ints) -> Ints:
+    """The items that occur, commonest first, then by name, so that row order does not matter."""
+    by_name: Ints = pc.sort_indices(names).to_numpy().astype(np.int64)
+    return by_name[np.argsort(-counts[by_name], kind="stable")][: np.count_nonzero(counts)]
+
+
+def _counted(codes: Iterable[Int32s], items: int) -> Ints:
+    counts = np.zeros(items, np.int64)
+    for some in codes:
+        np.add.at(counts, some, 1)
+    return counts
+
+
+def _sorted(blocks: list[Block], numbers: Int32s) -> tuple[Ints, Int32s]:
+    """Offsets and items, each item under its new number."""
     offsets = np.concatenate([[0], *(lengths for lengths, _ in blocks)]).cumsum()
-    items = np.empty(offsets[-1], np.int32)
-    start = 0
+    items, start = np.empty(offsets[-1], np.int32), 0
     for lengths, codes in blocks:
-        pairs = np.repeat(np.arange(len(lengths)) << 32, lengths) | rank[codes]
+        pairs = np.repeat(np.arange(len(lengths)) << 32, lengths) | numbers[codes]
         pairs.sort()
         items[start : start + len(codes)] = pairs  # keeps the low half
         start += len(codes)
-    return Baskets(offsets, items, names.take(order), counts[order])
+    return offsets, items
 
 
 def _share_of_prepared(baskets: Baskets, share: Share) -> Baskets:
     lengths = np.diff(baskets.offsets)
-    mine = np.arange(len(baskets)) % share.of == share.number
-    part = _ranked([(lengths[mine], baskets.items[np.repeat(mine, lengths)])], baskets.names)
-    return replace(
-        baskets, offsets=part.offsets, items=part.items, names=part.names, counts=part.counts
-    )
+    mine = np.arange(baskets.size) % share.of == share.number
+    return ranked_baskets([(lengths[mine], baskets.items[np.repeat(mine, lengths)])], baskets.names)
 
 
 def _share_of_stored(

@@ -20,6 +20,7 @@ class Column(BaseModel):
     name: str
     type: ColumnType
     missing: int
+    first_missing: int | None = Field(None, description="The first row with no value, from 0.")
     distinct: int
     min: Cell | None = None
     max: Cell | None = None

@@ -25,6 +25,11 @@ class Input(Spec):
         None, description="By default, clustering imputes the mean and rule miners see no item."
     )
     scale: Literal["none", "standard", "minmax"] = "none"
+    flags: bool | None = Field(
+        None,
+        description="Whether a true/false, 1/0 or yes/no column is one item, present where true. "
+        "By default, only if every column is such.",
+    )
     bins: Binning | None = Field(None, description="How numbers become items.")
 
     @model_validator(mode="after")

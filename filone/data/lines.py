@@ -27,11 +27,15 @@ def group_lines(table: pa.Table, spec: Input, warn: Warn) -> Grouped:
         warn(f"Left out {unplaced:,} rows that name no transaction.")
     transactions, basket = _encoded(table[spec.transaction])
     names, item = _encoded(table[spec.item])
-    pairs = (basket.astype(np.int64) << 32 | item)[(basket >= 0) & (item >= 0)]
+    return Grouped(transactions, *distinct_block(basket, item, len(transactions)), as_text(names))
+
+
+def distinct_block(homes: Int32s | Ints, items: Int32s, baskets: int) -> tuple[Ints, Int32s]:
+    """From each occurrence's basket and item, −1 for none, to lengths and distinct items."""
+    pairs = (homes.astype(np.int64) << 32 | items)[(homes >= 0) & (items >= 0)]
     pairs.sort()
     pairs = pairs[np.diff(pairs, prepend=-1) != 0]
-    lengths = np.bincount(pairs >> 32, minlength=len(transactions))
-    return Grouped(transactions, lengths, pairs.astype(np.int32), as_text(names))
+    return np.bincount(pairs >> 32, minlength=baskets), pairs.astype(np.int32)
 
 
 def _encoded(cells: pa.ChunkedArray) -> tuple[pa.Array, Int32s]:

@@ -8,13 +8,11 @@ from typing import Any
 import pyarrow as pa
 
 from filone.data.dataset import ITEMS, Cell, ColumnType
-from filone.data.items import as_text
+from filone.data.items import TRUTHS, as_text
 from filone.errors import InvalidError, suggestion
 
 Row = Mapping[str, Cell | None]
 Needs = Mapping[str, ColumnType]
-
-_TRUTHS = {"true": True, "1": True, "yes": True, "false": False, "0": False, "no": False}
 
 
 def _number(cell: Cell) -> float:
@@ -30,7 +28,7 @@ def _category(cell: Cell) -> str:
 _READERS: dict[ColumnType, tuple[Callable[[Any], Any], pa.DataType, str]] = {
     "number": (_number, pa.float64(), "a number"),
     "category": (_category, pa.string(), "text"),
-    "boolean": (lambda cell: _TRUTHS[_category(cell).lower()], pa.bool_(), "true or false"),
+    "boolean": (lambda cell: TRUTHS[_category(cell).lower()], pa.bool_(), "true or false"),
     "date": (datetime.fromisoformat, pa.timestamp("us"), "a date such as 2024-12-31"),
 }
 

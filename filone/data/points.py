@@ -72,7 +72,9 @@ def _resolve(profile: Profile, spec: Input, warn: Warn) -> Input:
             "This algorithm needs a table of numbers, and the data set holds baskets. "
             "If the file is a table, upload it with format=csv."
         )
-    refuse_fields(spec, ("transaction", "bins"), "this algorithm takes numbers as they are")
+    refuse_fields(
+        spec, ("transaction", "flags", "bins"), "this algorithm takes numbers as they are"
+    )
     check_names(profile, spec)
     columns = choose_columns(profile, spec, warn, suited=["number"], allowed=["number", "boolean"])
     return spec.model_copy(update={"columns": columns, "missing": spec.missing or "impute"})

@@ -118,9 +118,12 @@ class _Tally:
         self.counted: list[Counts] = []
         self.loose = np.empty(rows, np.float64 if field.type == pa.float64() else np.int64)
         self.filled = self.present = 0
+        self.first_missing: int | None = None
         self.first_row_number: int | None = None
 
     def add(self, cells: pa.Array) -> None:
+        if cells.null_count and self.first_missing is None:
+            self.first_missing = self.present + cells.is_null().index(True).as_py()
         keys = _keys(cells.drop_null() if cells.null_count else cells)
         self._follow_row_numbers(keys)
         self.present += len(keys)
@@ -147,6 +150,7 @@ class _Tally:
             name=self.field.name,
             type=self.type,
             missing=self.rows - self.present,
+            first_missing=self.first_missing,
             distinct=distinct,
             min=low,
             max=high,

@@ -144,6 +144,15 @@ def choose_columns(
     return chosen
 
 
+def check_gaps(profile: Profile, spec: Input) -> None:
+    """Refuses `missing: error` before queueing, where the profile already shows a gap."""
+    if spec.missing == "error" and not spec.where:
+        used = {*(spec.columns or ()), spec.transaction, spec.item}
+        for column in profile.columns:
+            if column.first_missing is not None and column.name in used:
+                raise _gap_error(column.name, column.first_missing)
+
+
 def choose_rows(table: pa.Table, spec: Input, features: list[str], warn: Warn) -> Rows:
     """Apply `where`, then `missing` where that drops or refuses rows."""
     keep = np.ones(table.num_rows, bool)
@@ -155,10 +164,7 @@ def choose_rows(table: pa.Table, spec: Input, features: list[str], warn: Warn) -
             if table[name].null_count:
                 gaps = keep & table[name].is_null().to_numpy()
                 if spec.missing == "error" and gaps.any():
-                    raise InvalidError(
-                        f"Row {gaps.argmax()} (counting from 0) has no value in column '{name}', "
-                        "and input.missing is 'error'. Fill it in, or set that to 'drop'."
-                    )
+                    raise _gap_error(name, int(gaps.argmax()))
                 keep &= ~gaps
         if dropped := matching - int(keep.sum()):
             warn(f"Dropped {dropped:,} of {matching:,} rows for their missing values.")
@@ -177,3 +183,10 @@ def class_codes(cells: pa.ChunkedArray) -> Ints:
     """Classes numbered from 0, and −1 where missing."""
     codes: Ints = cells.combine_chunks().dictionary_encode().indices.fill_null(-1).to_numpy()
     return codes.astype(np.int64)
+
+
+def _gap_error(column: str, row: int) -> InvalidError:
+    return InvalidError(
+        f"Row {row} (counting from 0) has no value in column '{column}', and input.missing is "
+        "'error'. Fill it in, or set that to 'drop'."
+    )

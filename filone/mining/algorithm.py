@@ -66,15 +66,22 @@ class Source(Protocol[Data]):
     """A job's data, loaded and prepared only when asked for."""
 
     @property
+    def input(self) -> Input: ...
+
+    @property
     def rows(self) -> int: ...
+
+    @property
+    def bytes(self) -> int:
+        """Of the whole data set, as Arrow."""
 
     def whole(self) -> Data: ...
 
     def share(self, number: int, count: int) -> Data:
         """One of `count` disjoint shares, loaded without the others where the form allows."""
 
-    def dataset(self, id: str) -> pa.Table:
-        """One that the parameters refer to."""
+    def dataset(self, id: str | None = None) -> pa.Table:
+        """One that the parameters refer to, or else the job's own, as it was uploaded."""
 
     def predictor(self, id: str) -> tuple[Inputs, Predictor]:
         """That of a model which the parameters refer to."""

@@ -4,11 +4,12 @@ from typing import Any
 
 from filone.mining import predict
 from filone.mining.algorithm import Algorithm
-from filone.mining.associations import apriori
+from filone.mining.associations import apriori, multilevel
 from filone.mining.clustering import kmeans
 
 _ENTRIES: list[Algorithm[Any, Any]] = [
     apriori.ALGORITHM,
+    multilevel.ALGORITHM,
     kmeans.ALGORITHM,
     predict.ALGORITHM,
 ]

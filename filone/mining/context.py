@@ -36,6 +36,7 @@ def _ignore(*_: object) -> None:
 class Context:
     seed: int = 0
     max_rows: int = 1_000_000  # in any one table of the result
+    max_bytes: int = 1 << 40
     threads: Threads = field(default_factory=Threads)
     progress: Callable[[float, str], None] = _ignore
     warn: Callable[[str], None] = _ignore
@@ -75,7 +76,7 @@ class Context:
     ) -> list[Parcel]:
         """Map over workers, or over threads if `here`: each part sent away costs milliseconds.
 
-        A part must give the same answer wherever and however often it runs, and cannot warn.
+        A part must give the same answer wherever and however often it runs.
         """
         pieces = [Part(function, shared or Parcel(), number, parts) for number in range(parts)]
         if self.workers and parts > 1 and not here:
@@ -84,7 +85,7 @@ class Context:
         return self.map(lambda part: function(source, params, part, inner), pieces, note)
 
     def for_part(self) -> "Context":
-        return Context(self.seed, self.max_rows, self.threads)
+        return replace(self, progress=_ignore, workers=None)
 
     def check_rows(self, rows: float, what: str, advice: str) -> None:
         if rows > self.max_rows:

@@ -15,7 +15,7 @@ from filone.mining.algorithm import Inputs, Predictor
 class MemorySource:
     form: Form[Any]
     table: pa.Table
-    spec: Input  # with its defaults filled in
+    input: Input  # with its defaults filled in
     datasets: dict[str, pa.Table] = field(default_factory=dict)
     predictors: dict[str, tuple[Inputs, Predictor]] = field(default_factory=dict)
 
@@ -23,9 +23,13 @@ class MemorySource:
     def rows(self) -> int:
         return len(self.table)
 
+    @property
+    def bytes(self) -> int:
+        return int(self.table.nbytes)
+
     @cached_property
     def _prepared(self) -> Any:
-        return self.form.prepare(self.table, self.spec, lambda _: None)
+        return self.form.prepare(self.table, self.input, lambda _: None)
 
     def whole(self) -> Any:
         return self._prepared
@@ -34,8 +38,8 @@ class MemorySource:
         assert self.form.sharing is not None
         return self.form.sharing.of_prepared(self._prepared, Share(number, count))
 
-    def dataset(self, id: str) -> pa.Table:
-        return self.datasets[id]
+    def dataset(self, id: str | None = None) -> pa.Table:
+        return self.table if id is None else self.datasets[id]
 
     def predictor(self, id: str) -> tuple[Inputs, Predictor]:
         return self.predictors[id]

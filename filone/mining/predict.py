@@ -56,7 +56,7 @@ class Subjects(NamedTuple):
 
 
 def _resolve(profile: Profile, spec: Input, _: Warn) -> Input:
-    preparation = ("columns", "exclude", "target", "missing", "scale", "bins")
+    preparation = ("columns", "exclude", "target", "missing", "scale", "flags", "bins")
     refuse_fields(spec, preparation, "the model prepares rows as its own job did")
     if profile.kind == "baskets":
         refuse_fields(spec, Input.model_fields, "the data set holds baskets, and has no columns")

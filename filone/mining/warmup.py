@@ -18,6 +18,7 @@ def warm_up() -> None:
             params = algorithm.params(**example)
             if not any(isinstance(getattr(params, field), str) for field in params.references):
                 _run_on_sample(algorithm, params)
+    compiled_marker().parent.mkdir(parents=True, exist_ok=True)
     compiled_marker().touch()
 
 
@@ -27,8 +28,8 @@ def _run_on_sample(algorithm: Algorithm[Any, Any], params: Params) -> None:
     sections = {name: section() for name, section in algorithm.sections.items()}
     result = algorithm.run(source, params, Context(), **sections)
     for table in result.tables.values():
-        table.chunk(0)
-    if algorithm.predictor and result.model:
+        table.show(table.chunk(0))
+    if algorithm.predictor and result.model and form.sample_input.item is None:
         algorithm.predictor(result.model.learned, result.tables)(form.sample, 1)
 
 

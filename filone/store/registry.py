@@ -57,7 +57,7 @@ class Registry:
         return Usage(*map(int, await self.connection.call("usage", owner=owner)))
 
     async def ready_workers(self) -> int:
-        return int(await self.connection.call("count_workers"))
+        return len(await self.connection.call("ready_workers"))
 
 
 class _Shelf(Generic[R]):

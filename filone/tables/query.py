@@ -1,5 +1,6 @@
 """Filters and sort orders, as they are written in a URL, and their values on one chunk."""
 
+import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -54,9 +55,20 @@ def parse_query(table: Table, sort: str | None, filters: Iterable[tuple[str, str
     )
 
 
+def shown_columns(table: Table, chosen: str | None, mentioned: Iterable[str]) -> list[str]:
+    """Those `chosen`, or else the usual ones and any other that a sort or a filter mentions."""
+    if chosen is None:
+        names = {part for key in mentioned for part in re.split(r"[-.,\s]", key)}
+        return table.layout.columns + [name for name in table.layout.optional if name in names]
+    columns = [chosen] if chosen in table.layout.known else chosen.split(",")
+    for name in columns:
+        _require_column(table, name)
+    return list(dict.fromkeys(columns))
+
+
 def _filter(table: Table, key: str, value: str) -> Filter:
     name, _, operator = key.rpartition(".")
-    if key in table.layout.columns or key.endswith(LENGTH) or not name:
+    if key in table.layout.known or key.endswith(LENGTH) or not name:
         name, operator = key, "eq"
     if operator in MEMBERSHIPS:
         return _membership(table, name, value, wanted=operator == "has")
@@ -85,7 +97,7 @@ def _membership(table: Table, name: str, item: str, wanted: bool) -> Filter:
 
 
 def _scalars(table: Table, name: str) -> Values:
-    if name not in table.layout.columns and name.endswith(LENGTH):
+    if name not in table.layout.known and name.endswith(LENGTH):
         list_name = name.removesuffix(LENGTH)
         _require_column(table, list_name)
         return lambda chunk: _lists(table, chunk, list_name).value_lengths()
@@ -98,7 +110,7 @@ def _scalars(table: Table, name: str) -> Values:
                 f"'{name}' holds several values a row, so it cannot be sorted or compared. "
                 f"For a list, use {name}.has=ITEM or {name}{LENGTH}."
             )
-        return cells
+        return cells.dictionary_decode() if pa.types.is_dictionary(cells.type) else cells
 
     return values
 
@@ -111,7 +123,7 @@ def _lists(table: Table, chunk: pa.RecordBatch, name: str) -> pa.ListArray:
 
 
 def _require_column(table: Table, name: str) -> None:
-    if name not in table.layout.columns:
+    if name not in table.layout.known:
         raise InvalidError(
-            f"The table has no column '{name}'. {suggestion(name, table.layout.columns)}"
+            f"The table has no column '{name}'. {suggestion(name, table.layout.known)}"
         )

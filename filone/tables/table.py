@@ -1,7 +1,7 @@
 """A table as a sequence of Arrow chunks that are made or fetched on demand."""
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,13 +10,18 @@ from numpy.typing import NDArray
 from pydantic import BaseModel
 
 #: Computes a column from the stored columns and the table's constants, looked up by name.
-Formula = Callable[[Callable[[str], Any]], NDArray[Any]]
+Formula = Callable[[Callable[[str], Any]], NDArray[Any] | pa.Array]
 
 
 class Layout(BaseModel):
     sizes: list[int]  # rows in each chunk; there is always a chunk, if only an empty one
     columns: list[str]  # as shown: stored ones and formulas
+    optional: list[str] = []  # formulas that are shown only when asked for
     constants: dict[str, float] = {}
+
+    @property
+    def known(self) -> list[str]:
+        return self.columns + self.optional
 
 
 class Codec(NamedTuple):
@@ -24,6 +29,13 @@ class Codec(NamedTuple):
 
     formulas: Mapping[str, Formula] = {}
     unpack: Callable[[pa.RecordBatch], pa.RecordBatch] = lambda stored: stored
+
+
+class Piece(NamedTuple):
+    """A chunk that is made only when it is stored, so that a large table is never held whole."""
+
+    rows: int
+    make: Callable[[], pa.RecordBatch]
 
 
 @dataclass(frozen=True)
@@ -42,6 +54,15 @@ class Table:
         layout = Layout(sizes=[len(batch) for batch in batches], columns=data.column_names)
         return cls(layout, batches.__getitem__)
 
+    @classmethod
+    def of_pieces(
+        cls, pieces: list[Piece], layout: Layout, vocabulary: pa.Array, codec: Codec
+    ) -> "Table":
+        """There must be a piece, if only an empty one."""
+        pieces = [piece for piece in pieces if piece.rows] or pieces[:1]
+        layout = layout.model_copy(update={"sizes": [piece.rows for piece in pieces]})
+        return cls(layout, lambda index: pieces[index].make(), vocabulary, codec)
+
     def __len__(self) -> int:
         return sum(self.layout.sizes)
 
@@ -58,9 +79,13 @@ class Table:
         def operand(name: str) -> Any:
             if name in self.layout.constants:
                 return self.layout.constants[name]
-            return self.column(chunk, name).to_numpy().astype(np.float64, copy=False)
+            return self.column(chunk, name).to_numpy().astype(np.float64)
 
-        return pa.array(self.codec.formulas[name](operand))
+        values = self.codec.formulas[name](operand)
+        return values if isinstance(values, pa.Array) else pa.array(values)
+
+    def showing(self, columns: list[str]) -> "Table":
+        return replace(self, layout=self.layout.model_copy(update={"columns": columns}))
 
     def show(self, chunk: pa.RecordBatch, *, spelled_out: bool = True) -> pa.RecordBatch:
         """A chunk as users see it. Unless spelled out, items stay dictionary-encoded."""

@@ -26,7 +26,9 @@ class AlgorithmList(BaseModel):
 
 def example_job(name: str) -> dict[str, Any]:
     entry = CATALOGUE[name]
-    roles = entry.form.sample_input.model_dump(include={"target"}, exclude_none=True)
+    roles = entry.form.sample_input.model_dump(
+        include={"target", "transaction", "item"}, exclude_none=True
+    )
     return {"dataset": entry.form.sample_name, "algorithm": name, "params": entry.examples[0]} | (
         {"input": roles} if roles else {}
     )

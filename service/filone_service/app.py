@@ -13,6 +13,7 @@ from filone.store.registry import Registry
 from filone_service import algorithms, health, problems
 from filone_service.access import AccessControl
 from filone_service.datasets import routes as datasets
+from filone_service.datasets.upload import warm_up_readers
 from filone_service.jobs import events, results
 from filone_service.jobs import routes as jobs
 from filone_service.models import routes as models
@@ -22,6 +23,7 @@ from filone_service.openapi import DESCRIPTION, complete_document
 def create_app(settings: Settings) -> FastAPI:
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[dict[str, Any]]:
+        warm_up_readers()
         warm_up_when_compiled()  # predictions and some tables use kernels
         yield {"settings": settings, "registry": Registry(settings)}
 

@@ -12,7 +12,7 @@ from pydantic_core import to_json
 
 from filone.errors import InvalidError
 from filone.tables.export import FORMATS, FormatName, json_rows
-from filone.tables.query import parse_query
+from filone.tables.query import parse_query, shown_columns
 from filone.tables.scan import page, stream
 from filone.tables.table import Table
 from filone_service.routing import Call
@@ -30,6 +30,7 @@ class TableView(BaseModel):
     )
     offset: int = Field(0, ge=0, lt=1 << 53)
     sort: str | None = Field(None, max_length=1000, description="Such as `-lift,count`.")
+    columns: str | None = Field(None, description="Only these, such as `antecedent,jaccard`.")
     format: Literal["json"] | FormatName | None = Field(
         None, description="Any but `json` streams every matching row. `Accept` works too."
     )
@@ -66,6 +67,8 @@ async def table_response(call: Call, view: TableView, open_table: Callable[[], T
     def respond() -> Response:
         table = open_table()
         query = parse_query(table, view.sort, filters)
+        mentioned = [view.sort or "", *(key for key, _ in filters)]
+        table = table.showing(shown_columns(table, view.columns, mentioned))
         if chosen == "json":
             limit = view.limit or PAGE_ROWS
             rows, total = page(table, query, view.offset, limit)

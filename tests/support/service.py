@@ -1,5 +1,6 @@
 """Real Filone processes, and a small client, for tests and benchmarks."""
 
+import json
 import os
 import signal
 import socket
@@ -7,8 +8,11 @@ import subprocess
 import sys
 import time
 from contextlib import contextmanager, suppress
+from pathlib import Path
 
 import httpx
+import numpy as np
+import polars as pl
 import psutil
 import pyarrow as pa
 import redis
@@ -54,9 +58,9 @@ class Client(httpx.Client):
         super().__init__(base_url=f"http://127.0.0.1:{port}", headers=headers, timeout=180)
         self.port = port
 
-    def is_ready(self):
+    def is_ready(self, path="/readyz"):
         with suppress(httpx.TransportError):
-            return self.get("/readyz").status_code == 200
+            return self.get(path, timeout=5).status_code == 200
 
     def upload(self, content, **options):
         return checked(self.post("/v1/datasets", content=content, params=options), 201)
@@ -75,6 +79,10 @@ class Client(httpx.Client):
 
     def job(self, job, wait=0):
         return checked(self.get(f"/v1/jobs/{job['id']}", headers={"Prefer": f"wait={wait}"}), 200)
+
+    def running(self, job):
+        """The job, once it runs."""
+        return until(lambda: (now := self.job(job))["status"] == "running" and now)
 
     def table(self, job, name, **query):
         return self.get(f"/v1/jobs/{job['id']}/tables/{name}", params=query)
@@ -105,9 +113,10 @@ def refusal(response, status=422):
 class Service(Client):
     """A client that can also see the processes of its `filone serve`."""
 
-    def __init__(self, port, process):
+    def __init__(self, port, process, folder):
         super().__init__(port)
         self.process = psutil.Process(process.pid)
+        self.spool = Path(folder) / "filone-store" / "tmp"
 
     def part(self, word):
         """The child running `api`, `worker` or Redis."""
@@ -120,21 +129,48 @@ class Service(Client):
     def slots(self):
         return self.part("worker").children()
 
+    def slot_running(self, job):
+        process = self.redis().hget(f"filone:owner:default:job:{job['id']}", "process")
+        return psutil.Process(int(process))
+
+    def owned_keys(self):
+        return {key for key in self.redis().keys("filone:owner:*") if not key.endswith(":account")}
+
     def redis(self):
         url = self.part("api").environ()["FILONE_REDIS_URL"]
         return redis.Redis.from_url(url, decode_responses=True, encoding_errors="replace")
 
 
 @contextmanager
-def serve(folder, command=FILONE, cwd=None, **settings):
+def serve(folder, command=FILONE, cwd=None, when="/readyz", **settings):
     port = free_port()
     command = [*command, "serve", "--port", port, "--data-dir", folder]
     with (
         running(
             command, env=environment(**settings), cwd=cwd, stdout=subprocess.DEVNULL
         ) as process,
-        Service(port, process) as service,
+        Service(port, process, folder) as service,
     ):
-        until(lambda: service.is_ready() or process.poll() is not None, 240)
+        until(lambda: service.is_ready(when) or process.poll() is not None, 240)
         assert process.poll() is None
         yield service
+
+
+def events(response):
+    """Each server-sent event, as its id, its name and its data."""
+    fields = {}
+    for line in response.iter_lines():
+        if line:
+            name, _, value = line.partition(": ")
+            fields[name] = value
+        elif "data" in fields:
+            yield int(fields["id"]), fields["event"], json.loads(fields.pop("data"))
+
+
+def noise_csv(rows, columns):
+    """Points with no structure, which k-means takes long to settle."""
+    points = np.random.default_rng(0).integers(1, 10**6, (rows, columns))
+    return pl.DataFrame(points).write_csv()
+
+
+ENDLESS = {"k": 50, "restarts": 10_000}  # for k-means on `noise_csv`

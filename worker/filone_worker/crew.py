@@ -1,10 +1,12 @@
 """What a worker's main process shares with the children that it forks."""
 
 import ctypes
+import socket
 import time
 from multiprocessing.sharedctypes import RawValue
 
 from filone.settings import Settings
+from filone.store.connection import AWAY, Connection
 from filone.store.records import new_id
 
 GRACE_SECONDS = 2  # for a running job to finish, before it is handed back to the queue
@@ -13,7 +15,7 @@ GRACE_SECONDS = 2  # for a running job to finish, before it is handed back to th
 class Crew:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
-        self.id = new_id("worker")
+        self.id = f"{socket.gethostname()} {new_id('worker')}"
         # No lock: a child that was killed while holding one would block all the others.
         self._stop_by = RawValue(ctypes.c_double, 0)
 
@@ -27,3 +29,12 @@ class Crew:
     @property
     def must_hand_back(self) -> bool:
         return bool(0 < self._stop_by.value < time.monotonic())
+
+
+def is_ready_here(settings: Settings) -> bool:
+    """A health check: whether a worker on this host has just told Redis that it is ready."""
+    try:
+        workers = Connection(settings).call("ready_workers")
+    except AWAY:
+        return False
+    return any(worker.decode().split()[0] == socket.gethostname() for worker in workers)

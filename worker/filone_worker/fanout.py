@@ -43,7 +43,7 @@ class Fanout:
             ready = [blob for blob in results if blob]
             context.progress(len(ready) / len(parts), note)
             if len(ready) == len(parts):
-                parcels = [read_parcel(self._blobs, blob) for blob in ready]
+                parcels = [_read_answer(self._blobs, blob, context) for blob in ready]
                 self._parts.dismiss()
                 return parcels
             if not self._run_own_part():
@@ -63,6 +63,17 @@ class Fanout:
         finally:
             draft.discard()
         wake(self._celery, len(parts) - 1)
+
+
+def write_answer(draft: Draft, answer: Parcel, warnings: list[str]) -> None:
+    write_parcel(draft, Parcel({"fields": answer.fields, "warnings": warnings}, answer.arrays))
+
+
+def _read_answer(blobs: Blobs, blob: Blob, context: Context) -> Parcel:
+    wrapper, arrays = read_parcel(blobs, blob)
+    for warning in wrapper["warnings"]:
+        context.warn(warning)
+    return Parcel(wrapper["fields"], arrays)
 
 
 def read_part(blobs: Blobs, owner: str, record: JobRecord) -> Part:

@@ -50,6 +50,7 @@ class StoredSource:
         context: Context,
     ) -> None:
         self.seconds = 0.0  # spent loading
+        self.input = spec.input
         self._blobs, self._owner, self._holdings = blobs, owner, holdings
         self._spec, self._form = spec, CATALOGUE[spec.algorithm].form
         self._recent, self._context = recent, context
@@ -59,6 +60,10 @@ class StoredSource:
     @property
     def rows(self) -> int:
         return len(self._stored)
+
+    @property
+    def bytes(self) -> int:
+        return int(self._stored.layout.constants["bytes"])
 
     def whole(self) -> Any:
         with self._timed():
@@ -71,20 +76,19 @@ class StoredSource:
     def share(self, number: int, count: int) -> Any:
         share, sharing = Share(number, count), self._form.sharing
         assert sharing is not None
-        if sharing.needs_all(self._spec.input):
+        if sharing.needs_all(self.input):
             return sharing.of_prepared(self.whole(), share)
         with self._timed():
             self._recent.prepared = None
             chunks = sharing.of_stored(
-                self._needed_chunk, self._stored.layout.sizes, self._spec.input, share
+                self._needed_chunk, self._stored.layout.sizes, self.input, share
             )
-            return self._form.prepare(
-                pa.Table.from_batches(chunks), self._spec.input, lambda _: None
-            )
+            return self._form.prepare(pa.Table.from_batches(chunks), self.input, self._context.warn)
 
-    def dataset(self, id: str) -> pa.Table:
+    def dataset(self, id: str | None = None) -> pa.Table:
         with self._timed():
-            return pa.Table.from_batches(open_table(self._blobs, self._blob(id), DATA).chunks())
+            stored = open_table(self._blobs, self._blob(id), DATA) if id else self._stored
+            return pa.Table.from_batches(stored.chunks())
 
     def predictor(self, id: str) -> tuple[Inputs, Predictor]:
         algorithm = self._holdings[id].algorithm
@@ -98,7 +102,7 @@ class StoredSource:
 
     @property
     def _request(self) -> tuple[Blob, Form[Any], Input]:
-        return self._blob(self._spec.dataset), self._form, self._spec.input
+        return self._blob(self._spec.dataset), self._form, self.input
 
     def _recall(self) -> _Prepared | None:
         last = self._recent.prepared
@@ -109,7 +113,7 @@ class StoredSource:
         numbers = range(len(self._stored.layout.sizes))
         table = pa.Table.from_batches(self._context.map(self._needed_chunk, numbers, "Loading"))
         warnings: list[str] = []
-        data = self._form.prepare(table, self._spec.input, warnings.append)
+        data = self._form.prepare(table, self.input, warnings.append)
         prepared = _Prepared(self._request, data, warnings)
         if table.get_total_buffer_size() <= KEEP_BYTES:
             self._recent.prepared = prepared
@@ -121,7 +125,7 @@ class StoredSource:
 
     @cached_property
     def _needed_columns(self) -> list[str]:
-        spec = self._spec.input
+        spec = self.input
         if spec.columns is None and spec.item is None:
             return self._stored.layout.columns
         named = {name for names in spec.named_columns().values() for name in names}

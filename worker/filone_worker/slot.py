@@ -12,14 +12,14 @@ from filone.errors import FiloneError, LimitError
 from filone.jobs import SPEC_MODELS, JobSpec
 from filone.mining.catalogue import CATALOGUE
 from filone.mining.context import Context
+from filone.settings import MB
 from filone.store.blobs import Blobs, Draft
 from filone.store.connection import AWAY, Connection
 from filone.store.leases import Attempt, Leases
-from filone.store.parcels import write_parcel
 from filone.store.records import JobRecord
 from filone.threads import Threads
 from filone_worker.crew import Crew
-from filone_worker.fanout import Fanout, read_part
+from filone_worker.fanout import Fanout, read_part, write_answer
 from filone_worker.loading import Recent, StoredSource
 from filone_worker.storing import store_result
 from filone_worker.watch import Watch
@@ -67,14 +67,15 @@ class Slot:
     def _run(self, attempt: Attempt, job: JobRecord, draft: Draft) -> dict[str, Any]:
         """Returns the fields that the job's record gains."""
         spec = SPEC_MODELS[job.algorithm](**job.spec)
-        assert spec.limits.result_rows
+        assert spec.limits.result_rows and spec.limits.memory_mb
         with Watch(attempt, spec.limits, self._prompt_leases, self._crew) as watch:
             context = Context(
-                spec.seed,
-                spec.limits.result_rows,
-                self._threads,
-                watch.progress,
-                job.warnings.append,
+                seed=spec.seed,
+                max_rows=spec.limits.result_rows,
+                max_bytes=spec.limits.memory_mb * MB,
+                threads=self._threads,
+                progress=watch.progress,
+                warn=lambda note: None if note in job.warnings else job.warnings.append(note),
             )
             source = StoredSource(
                 self._blobs, attempt.owner, job.data, spec, self._recent, context.stage(0, LOADED)
@@ -82,7 +83,8 @@ class Slot:
             fields = {}
             if job.part:
                 part = read_part(self._blobs, attempt.owner, job)
-                write_parcel(draft, part.function(source, spec.params, part, context.for_part()))
+                answer = part.function(source, spec.params, part, context.for_part())
+                write_answer(draft, answer, job.warnings)
             else:
                 help_out = partial(self._run_own_part, attempt)
                 fanout = Fanout(self._blobs, self._celery, attempt, job, help_out)

@@ -1,5 +1,6 @@
-"""The `itemsets` table. It is stored as the prefix tree that miners return, a tenth of the size."""
+"""Itemsets as the chunks of a table."""
 
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -7,11 +8,11 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from filone.arrays import Int32s, Ints
-from filone.mining.associations.codecs import CODECS
+from filone.mining.associations import nodes as tree
+from filone.mining.associations.nodes import MAX_LENGTH, count_of, item_of, length_of
 from filone.mining.compiled.buffers import copy_padded
 from filone.mining.compiled.kernel import kernel
-from filone.mining.compiled.nodes import MAX_LENGTH, count_of, item_of, length_of
-from filone.tables.table import Layout, Table
+from filone.tables.table import Piece, Table
 
 CHUNK_ROWS = 1 << 16
 TOO_MANY_ITEMSETS = "Raise min_support, or set max_length."
@@ -25,24 +26,30 @@ class Itemsets(NamedTuple):
     counts: Int32s
 
 
-def itemsets_table(nodes: Ints, names: pa.Array, baskets: int) -> Table:
-    starts = range(0, max(len(nodes), 1), CHUNK_ROWS)
+def tree_pieces(nodes: Ints, items: int, baskets: int, has_hidden: bool) -> list[Piece]:
+    """Stored as the tree itself, which takes a small share of the space that lists would."""
 
-    def stored(index: int) -> pa.RecordBatch:
-        lengths, items, counts = unpack_nodes(nodes, starts[index], starts[index] + CHUNK_ROWS)
-        columns = {
-            "length": lengths,
-            "item": _narrowed(items, len(names)),
-            "count": _narrowed(counts, baskets),
-        }
-        return pa.record_batch(columns)
+    def stored(start: int) -> pa.RecordBatch:
+        lengths, last_items, counts = unpack_nodes(nodes, start, start + CHUNK_ROWS)
+        columns = [lengths, _narrowed(last_items, items), _narrowed(counts, baskets)]
+        return pa.record_batch(columns, ["length", "item", "count"])
 
-    layout = Layout(
-        sizes=[min(CHUNK_ROWS, len(nodes) - start) for start in starts],
-        columns=["items", "count", "support"],
-        constants={"baskets": baskets},
-    )
-    return Table(layout, stored, names, CODECS["itemsets"])
+    def rows(part: Ints) -> int:
+        return int(np.count_nonzero(tree.counts(part))) if has_hidden else len(part)
+
+    return [
+        Piece(rows(nodes[start : start + CHUNK_ROWS]), partial(stored, start))
+        for start in range(0, max(len(nodes), 1), CHUNK_ROWS)
+    ]
+
+
+def flat_pieces(found: list[Itemsets], items: int) -> list[Piece]:
+    """For itemsets that do not form a tree."""
+    batches = [
+        pa.record_batch({"items": item_lists(some, items), "count": some.counts}) for some in found
+    ]
+    table = Table.of(pa.table(pa.concat_batches(batches)))
+    return [Piece(rows, partial(table.stored, n)) for n, rows in enumerate(table.layout.sizes)]
 
 
 def unpack_chunk(stored: pa.RecordBatch) -> pa.RecordBatch:
@@ -52,8 +59,8 @@ def unpack_chunk(stored: pa.RecordBatch) -> pa.RecordBatch:
     return pa.record_batch({"items": lists, "count": itemsets.counts})
 
 
-def item_lists(itemsets: Itemsets, names: pa.Array) -> pa.ListArray:
-    return pa.ListArray.from_arrays(itemsets.offsets, _narrowed(itemsets.items, len(names)))
+def item_lists(itemsets: Itemsets, items: int) -> pa.ListArray:
+    return pa.ListArray.from_arrays(itemsets.offsets, _narrowed(itemsets.items, items))
 
 
 def _narrowed(numbers: Int32s, largest: int) -> NDArray[Any]:
@@ -81,7 +88,7 @@ def unpack_nodes(nodes: Ints, start: int, stop: int) -> tuple[NDArray[np.uint8],
 
 @kernel
 def spell_out(lengths: NDArray[np.uint8], last_items: Int32s, counts: Int32s) -> Itemsets:
-    """A node with a count of 0 only leads to others."""
+    """Leaves out the hidden ones."""
     offsets, kept = np.zeros(len(lengths) + 1, np.int32), np.empty(len(lengths), np.int32)
     items = np.empty(int(lengths.sum()) + MAX_LENGTH, np.int32)
     path = np.zeros(2 * MAX_LENGTH, np.int32)  # filled backwards from the middle

@@ -1,127 +1,78 @@
-"""From frequent itemsets to the `rules` table."""
+"""From frequent itemsets to rules."""
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
-from filone.arrays import Bools, Int32s, Ints, Words
-from filone.mining.associations.codecs import CODECS
+from filone.arrays import Int32s, Ints
+from filone.mining.associations.constraints import SideLimits
+from filone.mining.associations.index import CountIndex, slot_of
 from filone.mining.associations.itemsets import Itemsets, item_lists, spell_out, unpack_nodes
-from filone.mining.associations.measures import MEASURES
+from filone.mining.associations.nodes import MAX_LENGTH
 from filone.mining.compiled.buffers import grown
 from filone.mining.compiled.kernel import kernel
-from filone.mining.compiled.nodes import MAX_LENGTH, count_of, item_of, length_of
 from filone.mining.context import Context
-from filone.tables.table import Layout, Table
+from filone.tables.table import Piece
 
 CHUNK_ROWS = 1 << 15
-COLUMNS = ["antecedent", "consequent", "count", *MEASURES, "antecedent_count", "consequent_count"]
+TOO_MANY_RULES = "Raise min_support or min_confidence, or set max_length."
 
 
 class RuleFilter(NamedTuple):
+    baskets: int
     min_confidence: float
     min_lift: float
-    may_precede: Bools  # by item
-    may_follow: Bools
+    left: SideLimits
+    right: SideLimits
+    prune_redundant: bool
 
 
-class CountIndex(NamedTuple):
-    """A hash table of counts, keyed by the XOR of an itemset's tokens.
-
-    Only itemsets that it holds are looked up, and their keys are checked to differ: it is exact.
-    """
-
-    tokens: Words
-    keys: Words  # 0 in a free slot
-    counts: Int32s
-
-
-def rules_table(
-    nodes: Ints, names: pa.Array, baskets: int, wanted: RuleFilter, context: Context
-) -> Table:
-    index = _count_index(nodes, len(names))
-    step = min(max(len(nodes) // 64, 2048), CHUNK_ROWS)
-    starts = range(0, max(len(nodes), 1), step)
+def derive(
+    shown: Ints, index: CountIndex, items: int, wanted: RuleFilter, context: Context
+) -> list[Piece]:
+    """The rules of the itemsets that are `shown`. `index` holds all their subsets too."""
+    step = min(max(len(shown) // 64, 2048), CHUNK_ROWS)
+    starts = range(0, max(len(shown), 1), step)
     sizes: list[int] = []
 
     def find(start: int) -> Ints:
-        itemsets = spell_out(*unpack_nodes(nodes, start, start + step))
-        found, size = _find(itemsets, index, baskets, wanted, context.max_rows - sum(sizes))
+        itemsets = spell_out(*unpack_nodes(shown, start, start + step))
+        found, size = _find(itemsets, index, wanted, context.max_rows - sum(sizes))
         sizes.append(size)
-        context.check_rows(
-            sum(sizes), "rules", "Raise min_support or min_confidence, or set max_length."
-        )
+        context.check_rows(sum(sizes), "rules", TOO_MANY_RULES)
         return found[: 2 * size].reshape(size, 2).copy()
 
-    pieces = [
-        (start, found[first : first + CHUNK_ROWS])
-        for start, found in zip(starts, context.map(find, starts, "Deriving rules"), strict=True)
-        for first in range(0, len(found), CHUNK_ROWS)
-    ] or [(0, np.empty((0, 2), np.int64))]
-
-    def chunk(number: int) -> pa.RecordBatch:
-        start, found = pieces[number]
-        itemsets = spell_out(*unpack_nodes(nodes, start, start + step))
+    def chunk(start: int, found: Ints) -> pa.RecordBatch:
+        itemsets = spell_out(*unpack_nodes(shown, start, start + step))
         left, right = (_side(itemsets, found, follows) for follows in (False, True))
         return pa.record_batch(
             {
-                "antecedent": item_lists(left, names),
-                "consequent": item_lists(right, names),
+                "antecedent": item_lists(left, items),
+                "consequent": item_lists(right, items),
                 "count": itemsets.counts[found[:, 0] >> MAX_LENGTH],
                 "antecedent_count": left.counts,
                 "consequent_count": right.counts,
             }
         )
 
-    sizes = [len(found) for _, found in pieces]
-    layout = Layout(sizes=sizes, columns=COLUMNS, constants={"baskets": baskets})
-    return Table(layout, chunk, names, CODECS["rules"])
-
-
-def _count_index(nodes: Ints, items: int) -> CountIndex:
-    slots = 1 << (3 * len(nodes) // 2).bit_length()
-    random = np.random.default_rng(0)
-    while True:
-        tokens = random.integers(1 << 64, size=items, dtype=np.uint64)
-        index = CountIndex(tokens, np.zeros(slots, np.uint64), np.empty(slots, np.int32))
-        if _fill(index, nodes):
-            return index
+    return [
+        Piece(len(some), partial(chunk, start, some))
+        for start, found in zip(starts, context.map(find, starts, "Deriving rules"), strict=True)
+        for some in np.split(found, range(CHUNK_ROWS, len(found), CHUNK_ROWS))
+    ]
 
 
 @kernel
-def _slot(keys: Words, key: np.uint64) -> int:
-    """Where `key` is, or else belongs."""
-    # Keys are XORs of few tokens, so their own bits cluster; a product's high bits do not.
-    slot = np.int64(key * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(24)) & (len(keys) - 1)
-    while keys[slot] != key and keys[slot] != 0:
-        slot = (slot + 1) & (len(keys) - 1)
-    return int(slot)
-
-
-@kernel
-def _fill(index: CountIndex, nodes: Ints) -> bool:
-    """False if two keys collide."""
-    tokens, keys, counts = index
-    path = np.zeros(MAX_LENGTH + 1, np.uint64)
-    for node in nodes:
-        key = path[length_of(node)] = path[length_of(node) - 1] ^ tokens[item_of(node)]
-        slot = _slot(keys, key)
-        if keys[slot] == key:
-            return False
-        keys[slot], counts[slot] = key, count_of(node)
-    return True
-
-
-@kernel
-def _find(
-    itemsets: Itemsets, index: CountIndex, baskets: int, wanted: RuleFilter, room: int
-) -> tuple[Ints, int]:
+def _find(itemsets: Itemsets, index: CountIndex, wanted: RuleFilter, room: int) -> tuple[Ints, int]:
     """Two words a rule: its itemset's row over the consequent's bits, then both sides' counts.
 
     Consequents grow an item at a time, and stop growing when confidence fails: it only falls.
     """
     tokens, keys, counts = index
+    left, right, items = wanted.left, wanted.right, itemsets.items
+    has_groups = left.required or right.required
     found, size = np.empty(1024, np.int64), 0
     # By the number of items chosen for the consequent: the next place to try, its bits and key.
     cursors, masks = np.zeros((2, MAX_LENGTH + 1), np.int64)
@@ -131,28 +82,39 @@ def _find(
         length = itemsets.offsets[row + 1] - first
         whole, must_follow = np.uint64(0), 0
         for place in range(length):
-            whole ^= tokens[itemsets.items[first + place]]
-            must_follow |= (not wanted.may_precede[itemsets.items[first + place]]) << place
+            whole ^= tokens[items[first + place]]
+            must_follow |= (not left.allowed[items[first + place]]) << place
+        shortest = max(right.shortest, length - left.longest)
+        longest = min(right.longest, length - left.shortest)
         depth = cursors[0] = 0
         while depth >= 0:
             place = cursors[depth]
             skipped = must_follow & ~masks[depth] & ((1 << place) - 1)
-            if place == length or depth == length - 1 or skipped:
+            if place == length or depth >= longest or skipped:
                 depth -= 1
                 continue
             cursors[depth] += 1
-            item = itemsets.items[first + place]
-            if not wanted.may_follow[item]:
+            if not right.allowed[items[first + place]]:
                 continue
-            key, mask = chosen_keys[depth] ^ tokens[item], masks[depth] | 1 << place
-            antecedents = np.int64(counts[_slot(keys, whole ^ key)])
+            key, mask = chosen_keys[depth] ^ tokens[items[first + place]], masks[depth] | 1 << place
+            antecedents = np.int64(counts[slot_of(keys, whole ^ key)])
             if count / antecedents < wanted.min_confidence:
                 continue
             depth += 1
             cursors[depth], masks[depth], chosen_keys[depth] = place + 1, mask, key
-            consequents = np.int64(counts[_slot(keys, key)])
-            lift = count * baskets / (antecedents * consequents)
-            if lift < wanted.min_lift or must_follow & ~mask:
+
+            consequents = np.int64(counts[slot_of(keys, key)])
+            lift = count * wanted.baskets / (antecedents * consequents)
+            if lift < wanted.min_lift or depth < shortest or must_follow & ~mask:
+                continue
+            rest = ~mask & ((1 << length) - 1)
+            if has_groups and not (
+                _suits(right, items, first, mask) and _suits(left, items, first, rest)
+            ):
+                continue
+            if wanted.prune_redundant and _is_redundant(
+                itemsets, row, rest, key, antecedents, index, left
+            ):
                 continue
             if 2 * size == len(found):
                 found = grown(found, 2 * size)
@@ -162,6 +124,43 @@ def _find(
             if size > room:
                 return found, size
     return found, size
+
+
+@kernel
+def _suits(side: SideLimits, items: Int32s, first: int, mask: int) -> bool:
+    """Whether the items that `mask` picks are enough, and include each required group."""
+    groups = length = 0
+    while mask:
+        if mask & 1:
+            groups |= side.groups[items[first]]
+            length += 1
+        first, mask = first + 1, mask >> 1
+    return groups == side.required and length >= side.shortest
+
+
+@kernel
+def _is_redundant(
+    itemsets: Itemsets,
+    row: int,
+    antecedent: int,
+    consequent_key: np.uint64,
+    antecedents: np.int64,
+    index: CountIndex,
+    left: SideLimits,
+) -> bool:
+    """Whether a part of the antecedent, itself a permitted antecedent, is at least as confident."""
+    tokens, keys, counts = index
+    first, count = itemsets.offsets[row], np.int64(itemsets.counts[row])
+    part = (antecedent - 1) & antecedent
+    while part:
+        key = np.uint64(0)
+        for place in range(itemsets.offsets[row + 1] - first):
+            key ^= tokens[itemsets.items[first + place]] * np.uint64(part >> place & 1)
+        both, alone = counts[slot_of(keys, key ^ consequent_key)], counts[slot_of(keys, key)]
+        if both * antecedents >= count * alone and _suits(left, itemsets.items, first, part):
+            return True
+        part = (part - 1) & antecedent
+    return False
 
 
 @kernel

@@ -9,11 +9,11 @@ from filone.mining.cache import kernel_folder
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-numba.config.CACHE_DIR = str(kernel_folder())
-
 
 def kernel(function: Function, **options: Any) -> Function:
     """Without `nogil`, a long kernel would stop the job's heartbeat."""
+    package = function.__module__.split(".")[2]
+    numba.config.CACHE_DIR = str(kernel_folder(package))
     compile_lazily = numba.njit(nogil=True, cache=True, error_model="numpy", **options)
     return cast(Function, compile_lazily(function))
 

@@ -111,6 +111,6 @@ function ops.leave(a)
   call('ZREM', WORKERS, a.worker)
 end
 
-function ops.count_workers()
-  return call('ZCOUNT', WORKERS, now, '+inf')
+function ops.ready_workers()
+  return call('ZRANGEBYSCORE', WORKERS, now, '+inf')
 end

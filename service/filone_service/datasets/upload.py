@@ -45,6 +45,14 @@ async def upload(call: Call, options: UploadOptions, key: str | None) -> Dataset
         await asyncio.to_thread(draft.discard)
 
 
+def warm_up_readers() -> None:
+    """Their libraries' first call costs most of a second, which no user should wait for."""
+    with tempfile.TemporaryDirectory(prefix="filone-upload-") as folder:
+        path = Path(folder) / "upload"
+        path.write_text("day,shop,sold\n2024-01-31,Zürich,1.5\n2024-02-01,Bern,2\n", "utf-8")
+        ingest(path, ReadOptions(), ReadLimits(MB, 10), lambda _: None)
+
+
 def _digest(path: Path) -> bytes:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").digest()
@@ -54,8 +62,10 @@ def _read_and_store(
     path: Path, options: UploadOptions, settings: Settings, draft: Draft
 ) -> dict[str, Any]:
     sizes: list[int] = []
+    constants = {"bytes": 0.0}
 
     def store(batch: pa.RecordBatch) -> None:
+        constants["bytes"] += batch.nbytes
         for chunk in split(batch):
             write_chunk(draft, DATA, len(sizes), chunk)
             sizes.append(len(chunk))
@@ -63,6 +73,6 @@ def _read_and_store(
     limits = ReadLimits(settings.max_upload_mb * MB, settings.max_columns)
     ingested = ingest(path, ReadOptions(**options.model_dump(exclude={"name"})), limits, store)
     columns = [column.name for column in ingested.profile.columns]
-    write_head(draft, DATA, Layout(sizes=sizes, columns=columns), None)
+    write_head(draft, DATA, Layout(sizes=sizes, columns=columns, constants=constants), None)
     draft.flush()
     return {name: to_json(part).decode() for name, part in ingested._asdict().items()}

@@ -1,0 +1,141 @@
+"""Park, Chen and Yu's variant of Apriori: a hash filter on pairs, and baskets that shrink."""
+
+from itertools import pairwise
+
+import numpy as np
+
+from filone.arrays import Bools, Int32s, Ints
+from filone.mining.associations.itemsets import TOO_MANY_ITEMSETS
+from filone.mining.associations.search.levelwise import (
+    CANDIDATE_ALLOWANCE,
+    Level,
+    Levelwise,
+    concatenated,
+)
+from filone.mining.associations.search.projection import Database
+from filone.mining.compiled.buffers import grown
+from filone.mining.compiled.kernel import kernel
+
+FEWEST_BITS, MOST_BITS = 10, 24  # of a bucket's number
+WORTHWHILE_TRIM = 0.2  # trimming stops once it removes less than this share of the occurrences
+
+
+class Hashing(Levelwise):
+    _is_trimming = True
+
+    def _pairs(self, items: Ints) -> tuple[Level, int, int]:
+        """A pair is counted only if its bucket, which holds its count and others', is frequent."""
+        baskets, threads = self._baskets, self._context.threads
+        lengths = np.diff(baskets.offsets)
+        pairs, kinds = int(lengths @ lengths) // 2, len(baskets.names) ** 2
+        bits = _bits_for(min(8 * pairs // self._min_count, 4 * kinds))
+        buckets = threads.map(
+            lambda part: _fill_buckets(baskets.offsets[part], baskets.items, bits), self._parts()
+        )
+        is_frequent = np.sum(buckets, axis=0) >= self._min_count
+        singles, sizes = items[:, None].astype(np.int32), [0]
+
+        def count(heads: tuple[int, int]) -> Level:
+            first, stop = items.searchsorted(heads)
+            candidates = _passing_pairs(items, first, stop, is_frequent, bits)
+            sizes.append(len(candidates))
+            self._context.check_rows(
+                sum(sizes) / CANDIDATE_ALLOWANCE, "candidates", TOO_MANY_ITEMSETS
+            )
+            return self._frequent(singles, candidates)
+
+        level = concatenated(threads.map(count, self._database.head_ranges()))
+        joined = len(items) * (len(items) - 1) // 2
+        return level, joined, joined - sum(sizes)
+
+    def _after_pass(self, level: Level) -> None:
+        """To be in a frequent itemset one longer, an item needs as many partners as this length."""
+        if not self._is_trimming:
+            return
+        baskets, length = self._baskets, level.rows.shape[1]
+        bits = _bits_for(16 * min(level.rows.size * length, len(self._database.counts) ** 2))
+        partners, needed = _partners(level.rows, bits, len(baskets.names))
+        keep = np.empty(len(baskets.items), bool)
+        self._context.threads.map(
+            lambda part: _trim(
+                baskets.offsets[part], baskets.items, partners, needed, bits, length, keep
+            ),
+            self._parts(),
+        )
+        self._baskets = baskets.keeping(keep, length + 1)
+        self._is_trimming = len(self._baskets.items) < (1 - WORTHWHILE_TRIM) * len(baskets.items)
+        heads = len(self._database.counts)
+        self._database = Database.of(self._baskets, self._min_count, heads=heads)
+
+    def _parts(self) -> list[slice]:
+        """Of the baskets' offsets, one for each thread."""
+        ends = np.linspace(0, self._baskets.size, self._context.threads.count + 1).astype(int)
+        return [slice(start, stop + 1) for start, stop in pairwise(ends)]
+
+
+def _bits_for(buckets: int) -> int:
+    return min(max(buckets.bit_length(), FEWEST_BITS), MOST_BITS)
+
+
+@kernel
+def _bucket(rarer: int, commoner: int, bits: int) -> np.uint64:
+    """Consecutive for one rarer item, so that its pairs share cache lines."""
+    start = np.uint64(rarer) * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(32)
+    return (start + np.uint64(commoner)) & np.uint64((1 << bits) - 1)
+
+
+@kernel
+def _fill_buckets(offsets: Ints, items: Int32s, bits: int) -> Ints:
+    buckets = np.zeros(1 << bits, np.int64)
+    for basket in range(len(offsets) - 1):
+        held = items[offsets[basket] : offsets[basket + 1]]
+        for place in range(len(held)):
+            rarer = held[place]
+            for earlier in range(place):
+                buckets[_bucket(rarer, held[earlier], bits)] += 1
+    return buckets
+
+
+@kernel
+def _passing_pairs(items: Ints, first: int, stop: int, is_frequent: Bools, bits: int) -> Ints:
+    pairs, size = np.empty(1024, np.int64), np.uint64(0)
+    for row in range(first, stop):
+        while np.int64(size) + row >= len(pairs):
+            pairs = grown(pairs, int(size))
+        rarer = items[row]
+        for commoner in items[:row]:
+            pairs[size] = row << 32 | commoner
+            size += np.uint64(is_frequent[_bucket(rarer, commoner, bits)])
+    return pairs[:size]
+
+
+@kernel
+def _partners(rows: Int32s, bits: int, items: int) -> tuple[Bools, Bools]:
+    """The buckets of pairs that share a frequent itemset, and the items that are in any.
+
+    A pair that only shares a bucket keeps an item needlessly, which is safe.
+    """
+    partners, needed = np.zeros(1 << bits, np.bool_), np.zeros(items, np.bool_)
+    for row in range(len(rows)):
+        for place in range(rows.shape[1]):
+            needed[rows[row, place]] = True
+            for later in range(place + 1, rows.shape[1]):
+                partners[_bucket(rows[row, place], rows[row, later], bits)] = True
+    return partners, needed
+
+
+@kernel
+def _trim(
+    offsets: Ints, items: Int32s, partners: Bools, needed: Bools, bits: int, least: int, keep: Bools
+) -> None:
+    for basket in range(len(offsets) - 1):
+        start, stop = np.uint64(offsets[basket]), np.uint64(offsets[basket + 1])
+        for place in range(start, stop):
+            item, found = items[place], 0
+            if needed[item]:
+                for other in range(start, stop):
+                    pair = max(item, items[other]), min(item, items[other])
+                    found += partners[_bucket(pair[0], pair[1], bits)] & (other != place)
+                    if found == least:
+                        break
+            keep[place] = found == least

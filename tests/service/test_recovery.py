@@ -1,0 +1,159 @@
+"""Kills real processes under running jobs."""
+
+import numpy as np
+import pytest
+
+from tests.support.service import ENDLESS, events, noise_csv, refusal, serve, until
+
+SLOW = {"k": 50, "restarts": 25}
+
+
+@pytest.fixture(scope="module")
+def fragile(tmp_path_factory):
+    with serve(
+        tmp_path_factory.mktemp("fragile"), workers=2, threads=1, lease_seconds=2
+    ) as service:
+        service.noise = service.upload(noise_csv(20_000, 8))
+        service.undisturbed = service.run(service.noise, "kmeans", SLOW)["result"]["summary"]
+        yield service
+
+
+def finishes_as_undisturbed(service, job):
+    job = service.job(job, wait=90)
+    assert job["status"] == "succeeded" and job["result"]["summary"] == service.undisturbed
+    with service.stream("GET", f"/v1/jobs/{job['id']}/events") as response:
+        assert sum(data.get("status") == "succeeded" for _, _, data in events(response)) == 1
+    return job
+
+
+def start_slow(service):
+    return service.running(service.start(service.noise, "kmeans", SLOW))
+
+
+def test_a_killed_child_is_replaced_and_its_job_rerun(fragile):
+    job = start_slow(fragile)
+    fragile.slot_running(job).kill()
+    assert finishes_as_undisturbed(fragile, job)["attempts"] == 2
+
+
+def test_a_job_that_keeps_killing_its_process_fails_after_three_attempts(fragile):
+    job = fragile.start(fragile.noise, "kmeans", ENDLESS)
+    for attempt in (1, 2, 3):
+        until(lambda n=attempt: fragile.job(job)["attempts"] == n)
+        fragile.slot_running(job).kill()
+    job = fragile.job(job, wait=30)
+    assert (job["status"], job["attempts"]) == ("failed", 3) and "3 attempts" in job["error"][
+        "detail"
+    ]
+
+
+@pytest.mark.parametrize("signal", ["kill", "terminate"])
+def test_losing_the_whole_worker_is_not_held_against_the_job(fragile, signal):
+    job = fragile.running(fragile.start(fragile.noise, "kmeans", ENDLESS))
+    getattr(fragile.part("worker"), signal)()
+    until(lambda: fragile.job(job)["attempts"] == 2, 60)
+    counters = fragile.redis().hmget(f"filone:owner:default:job:{job['id']}", "crashes", "lapses")
+    assert counters == [None, "1" if signal == "kill" else None]
+    fragile.delete(f"/v1/jobs/{job['id']}")
+
+
+def test_a_frozen_attempt_is_superseded(fragile):
+    job = start_slow(fragile)
+    frozen = fragile.slot_running(job)
+    frozen.suspend()
+    until(lambda: fragile.job(job)["attempts"] == 2)
+    frozen.resume()
+    until(lambda: not frozen.is_running())
+    finishes_as_undisturbed(fragile, job)
+
+
+def test_jobs_and_streams_outlive_a_killed_redis(fragile):
+    jobs = [start_slow(fragile), *(fragile.start(fragile.noise, "kmeans", SLOW) for _ in range(2))]
+    with fragile.stream("GET", f"/v1/jobs/{jobs[-1]['id']}/events") as response:
+        fragile.process.suspend()  # so that Redis stays away for now
+        try:
+            fragile.part("redis-server").kill()
+            away = fragile.get("/v1/jobs")
+        finally:
+            fragile.process.resume()
+        assert "Redis" in refusal(away, 503) and away.headers["retry-after"]
+        assert list(events(response))[-1][2]["status"] == "succeeded"
+    for job in jobs:
+        finishes_as_undisturbed(fragile, job)
+
+
+def test_a_job_outlives_a_killed_api_and_a_lost_message(fragile):
+    blockers = [fragile.running(fragile.start(fragile.noise, "kmeans", ENDLESS)) for _ in range(2)]
+    job, redis = fragile.start(fragile.noise, "kmeans", SLOW), fragile.redis()
+    fragile.part("api").kill()
+    until(fragile.is_ready)
+    for blocker in blockers:
+        redis.delete("filone:wake")
+        fragile.delete(f"/v1/jobs/{blocker['id']}")
+    finishes_as_undisturbed(fragile, job)
+
+
+@pytest.fixture(scope="module")
+def receipts(fragile):
+    items = np.random.default_rng(0).integers(300, size=(300_000, 8))
+    return fragile.upload(
+        "\n".join(" ".join(map(str, row)) for row in items.tolist()), format="baskets"
+    )
+
+
+PARTED = {"min_count": 250, "rules": False, "method": "partition", "partitions": 3}
+
+
+def running_parts(service, job):
+    """The process of each."""
+    redis, members = service.redis(), service.redis().zrange("filone:leases", 0, -1)
+    ids = [member.split(":")[1] for member in members if f"{job['id']}." in member]
+    return {
+        int(pid) for id in ids if (pid := redis.hget(f"filone:owner:default:job:{id}", "process"))
+    }
+
+
+def test_a_killed_part_is_rerun(fragile, receipts):
+    expected = fragile.rows(
+        fragile.run(receipts, "apriori", PARTED | {"method": "eclat", "partitions": None}),
+        "itemsets",
+    )
+    until(lambda: len(fragile.slots()) == 2)
+    job = fragile.running(fragile.start(receipts, "apriori", PARTED))
+    parent = fragile.slot_running(job).pid
+    (helper,) = until(lambda: running_parts(fragile, job) - {parent})
+    next(slot for slot in fragile.slots() if slot.pid == helper).kill()
+    job = fragile.job(job, wait=90)
+    assert (job["status"], job["attempts"]) == ("succeeded", 1)
+    assert fragile.rows(job, "itemsets") == expected
+
+
+def test_parents_in_every_slot_do_not_deadlock(fragile, receipts):
+    jobs = [fragile.start(receipts, "apriori", PARTED) for _ in range(3)]
+    assert [fragile.job(job, wait=90)["status"] for job in jobs] == ["succeeded"] * 3
+
+
+def test_cancelling_stops_every_part(fragile, receipts):
+    job = fragile.start(receipts, "apriori", PARTED | {"partitions": 200, "min_count": 2000})
+    until(lambda: len(running_parts(fragile, job)) == 2)
+    fragile.post(f"/v1/jobs/{job['id']}/cancel")
+    assert not running_parts(fragile, job)
+    until(lambda: not [key for key in fragile.owned_keys() if f"{job['id']}." in key])
+
+
+def test_a_failing_part_fails_its_job(fragile, receipts):
+    params = PARTED | {"min_count": 3}
+    job = fragile.run(receipts, "apriori", params, limits={"result_rows": 100_000}, ending="failed")
+    assert "fewer partitions" in job["error"]["detail"]
+
+
+def test_deleting_everything_leaves_no_key(fragile):
+    in_use = fragile.upload(noise_csv(20_000, 8))
+    job = fragile.start(in_use, "kmeans", SLOW)
+    fragile.delete(f"/v1/datasets/{in_use['id']}")
+    finishes_as_undisturbed(fragile, job)
+    for kind in ("jobs", "datasets"):
+        for record in fragile.get(f"/v1/{kind}").json()[kind]:
+            fragile.delete(f"/v1/{kind}/{record['id']}")
+    until(lambda: not fragile.owned_keys())
+    assert fragile.get("/v1/usage").json()["bytes"] == 0
