@@ -3,11 +3,15 @@
 import argparse
 from pathlib import Path
 
-from benchmarks import associations, clustering, latency, uploads
+from benchmarks import associations, clustering, latency, uploads, variants
 
 SUITES = {
     "itemsets": associations.itemsets,
     "rules": associations.rules,
+    "levelwise": variants.levelwise,
+    "python-apriori": variants.python_apriori,
+    "condensed": variants.condensed,
+    "partitions": variants.partitions,
     "lloyd": clustering.lloyd,
     "kmeans": clustering.defaults,
     "latency": latency.tiny_jobs,

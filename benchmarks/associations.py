@@ -24,16 +24,20 @@ def itemsets(data):
     print_race_header()
     for name, support in ITEMSETS:
         path = data / "baskets" / name
-        params = {"min_support": float(support), "rules": False}
-        ours = time_filone(path.read_bytes(), "apriori", params, "itemsets")
         peers = [
             time_peer(f"{library} {method}", prepare, path, support, method)
             for library, prepare in (("PyFIM", pyfim_itemsets), ("rusket", rusket_itemsets))
             for method in ("eclat", "fpgrowth")
         ]
-        answer = itemsets_digest(ours.table["items"], ours.table["count"], ours.summary["baskets"])
-        work = f"{name.split('.')[0]} {float(support) * 100:g}%: {len(ours.table):,}"
-        print_race(work, ours, peers, verdict(answer, peers))
+        race_itemsets(path, support, peers)
+
+
+def race_itemsets(path, support, peers, **options):
+    params = {"min_support": float(support), "rules": False, **options}
+    ours = time_filone(path.read_bytes(), "apriori", params, "itemsets")
+    answer = itemsets_digest(ours.table["items"], ours.table["count"], ours.summary["baskets"])
+    work = ", ".join([f"{path.name.split('.')[0]} {float(support) * 100:g}%", *options.values()])
+    print_race(f"{work}: {len(ours.table):,}", ours, peers, verdict(answer, peers))
 
 
 def rules(data):
@@ -57,7 +61,7 @@ def read_baskets(path, support):
     return baskets, math.ceil(Fraction(support) * len(baskets))
 
 
-def pyfim_itemsets(path, support, method):
+def pyfim_itemsets(path, support, method, target="s"):
     import fim
 
     baskets, min_count = read_baskets(path, support)
@@ -66,10 +70,12 @@ def pyfim_itemsets(path, support, method):
         items, counts = zip(*found, strict=True)
         return itemsets_digest(pa.array(items), counts, len(baskets))
 
-    return lambda: getattr(fim, method)(baskets, target="s", supp=-min_count, report="a"), summarise
+    return lambda: getattr(fim, method)(
+        baskets, target=target, supp=-min_count, report="a"
+    ), summarise
 
 
-def rusket_input(path, support):
+def one_hot(path, support):
     """A one-hot frame in whichever layout suits the data, and a threshold safe from rounding."""
     import pandas as pd
     from scipy.sparse import csr_matrix
@@ -88,7 +94,7 @@ def rusket_input(path, support):
 def rusket_itemsets(path, support, method):
     import rusket
 
-    frame, share = rusket_input(path, support)
+    frame, share = one_hot(path, support)
 
     def summarise(found):
         counts = (found["support"] * len(frame)).round()
@@ -100,7 +106,7 @@ def rusket_itemsets(path, support, method):
 def rusket_rules(path, support, confidence):
     import rusket
 
-    frame, share = rusket_input(path, support)
+    frame, share = one_hot(path, support)
     measures = ["support", "confidence", "lift", "leverage", "conviction"]
 
     def mine():

@@ -28,6 +28,13 @@ def tiny_jobs(data):
 
         chess = service.upload((data / "baskets" / "chess.dat").read_bytes())
         job = service.run(chess, "apriori", {"min_support": 0.75, "min_confidence": 0.9})
+        rows = service.get(f"/v1/datasets/{chess['id']}/rows?limit=300").json()["rows"]
+        for size in (5, 30):
+            carts = iter([row["items"][:size] for row in rows])
+            report(
+                f"Recommend from 1.1 million rules for {size} items",
+                lambda c=carts: service.predict(job, baskets=[next(c)]).raise_for_status(),
+            )
         for name, query, repeats in [
             ("A page of 1.1 million rules", {"offset": 500_000}, 100),
             ("The same, filtered and sorted", {"sort": "-lift", "antecedent.has": "7"}, 30),

@@ -100,5 +100,6 @@ class Algorithm(Generic[P, Data]):
     #: Parameters that suit the form's sample. The first is shown; together they reach every kernel.
     examples: list[dict[str, Any]]
     predictor: Callable[[Parcel, Mapping[str, Table]], Predictor] | None = None
+    takes_baskets: bool = False  # whether its predictor does
     codecs: Mapping[str, Codec] = field(default_factory=dict)  # by table
     sections: Mapping[str, type[Params]] = field(default_factory=dict)  # more fields of the job

@@ -56,8 +56,9 @@ class Blobs:
 class Draft:
     """A blob being written, by any number of threads. It is swept unless a record takes it."""
 
-    def __init__(self, blobs: Blobs, blob: Blob) -> None:
+    def __init__(self, blobs: Blobs, blob: Blob, job: str | None = None, attempt: int = 0) -> None:
         self.blob = blob
+        self._writer = job and {"job": job, "attempt": attempt}
         self._blobs = blobs
         self._lock = threading.Lock()
         self._waiting: dict[str, bytes | memoryview] = {}
@@ -83,6 +84,7 @@ class Draft:
                 blob=self.blob.id,
                 bytes=size,
                 budget=connection.budget,
+                writer=self._writer,
                 first=not self._begun,
             )
             self._begun = True

@@ -119,8 +119,8 @@ def test_a_broken_or_abandoned_upload_stores_nothing(service):
     with socket.create_connection(("127.0.0.1", service.port)) as connection:
         head = "POST /v1/datasets HTTP/1.1\r\nHost: localhost\r\nContent-Length: 9999\r\n\r\n"
         connection.sendall((head + TABLE).encode())
-        until(lambda: list(service.spool.iterdir()))
-    until(lambda: not list(service.spool.iterdir()))
+        until(lambda: list(service.spool.glob("filone-upload-*")))
+    until(lambda: not list(service.spool.glob("filone-upload-*")))
     assert service.owned_keys() <= before
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.service import checked, refusal
+from tests.support.service import checked, refusal, until
 
 BASKETS = "bread,butter,jam\nbread,butter\nbread,butter\nbread,tea\ntea,milk\ntea,milk\n"
 
@@ -79,7 +79,7 @@ def test_a_named_model_outlives_its_job_and_switches(service, people, rules):
     assert exported["tables"]["rules"] == service.table(rules, "rules").json()["rows"]
     listed = service.get("/v1/models").json()["models"]
     assert [model["job"] for model in listed if model["name"] == "live"] == [rules["id"]]
-    assert not [key for key in service.owned_keys() if job["id"] in key and "chunks" in key]
+    until(lambda: not [key for key in service.owned_keys() if job["id"] in key])
 
     assert service.delete("/v1/models/live").status_code == 204
     refusal(service.predict(live, baskets=[["tea"]]), 404)

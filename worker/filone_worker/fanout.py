@@ -53,15 +53,12 @@ class Fanout:
     def _queue(self, parts: list[Part]) -> None:
         function, shared, *_ = parts[0]
         blob = Blob(self._parent.owner, f"{self._parent.blob.id}.{next(self._rounds)}")
-        draft = Draft(self._blobs, blob)
+        draft = Draft(self._blobs, blob, self._parent.id, self._parent.attempt)
         name = f"{function.__module__.removeprefix(PACKAGE)}:{function.__name__}"
         calls = [{"function": name, "number": part.number, "of": part.of} for part in parts]
-        try:
-            write_parcel(draft, shared)
-            draft.flush()
-            self._parts.queue(blob, self._job.data, calls)
-        finally:
-            draft.discard()
+        write_parcel(draft, shared)
+        draft.flush()
+        self._parts.queue(blob, self._job.data, calls)
         wake(self._celery, len(parts) - 1)
 
 

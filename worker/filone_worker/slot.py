@@ -53,7 +53,7 @@ class Slot:
         return bool(claim)
 
     def _attempt(self, attempt: Attempt, job: JobRecord) -> None:
-        draft = Draft(self._blobs, attempt.blob)
+        draft = Draft(self._blobs, attempt.blob, attempt.id, attempt.attempt)
         try:
             fields = self._run(attempt, job, draft)
         except Exception as error:

@@ -57,5 +57,6 @@ ALGORITHM = Algorithm(
         {"min_count": 2, "itemsets": "closed", "rules": False},
     ],
     predictor=recommender,
+    takes_baskets=True,
     codecs=CODECS,
 )

@@ -88,8 +88,8 @@ class MultilevelParams(RuleParams):
             ]
         elif profile.kind != "table":
             raise InvalidError("params.taxonomy: it must be a table; upload it with format=csv.")
-        columns = sorted(profile.columns[::-1], key=lambda column: column.distinct)
-        names = [column.name for column in columns]
+        finest_first = sorted(profile.columns, key=lambda column: -column.distinct)
+        names = [column.name for column in reversed(finest_first)]
         self.levels = self.levels or names
         for level in self.levels:
             if level not in names:
@@ -159,5 +159,6 @@ ALGORITHM = Algorithm(
     run=run,
     examples=[{"levels": ["aisle", "item"], "min_support": [0.5, 0.3], "prune_explained": True}],
     predictor=recommender,
+    takes_baskets=True,
     codecs=CODECS,
 )

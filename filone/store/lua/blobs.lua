@@ -1,5 +1,8 @@
 -- A blob is a set of chunks. Its ledger entry counts its bytes and the records that hold it.
-local DRAFT_SECONDS = 900 -- how long a writer may be silent before its blob is swept away
+-- Until a record holds it, a blob lasts as long as the attempt that writes it, or if it is an
+-- upload, until its writer falls silent.
+local UPLOAD_SILENCE = 900
+local LAST_WRITES = 2 -- seconds for chunks on their way from an attempt that has been stopped
 
 local function blob_exists(owner, id)
   return call('EXISTS', key(owner, 'blob', id)) == 1
@@ -12,8 +15,10 @@ function ops.reserve(a)
   if exceeds(a.budget, a.bytes) then
     return 'full'
   end
-  charge(a.owner, key(a.owner, 'blob', a.blob), a.bytes)
-  call('ZADD', LOOSE, now + DRAFT_SECONDS, a.owner .. ':' .. a.blob)
+  local blob = key(a.owner, 'blob', a.blob)
+  charge(a.owner, blob, a.bytes)
+  set_fields(blob, a.writer or {})
+  call('ZADD', LOOSE, now + (a.writer and LAST_WRITES or UPLOAD_SILENCE), a.owner .. ':' .. a.blob)
   return 'ok'
 end
 
@@ -22,6 +27,7 @@ local function hold(owner, id)
     return false
   end
   call('HINCRBY', key(owner, 'blob', id), 'holders', 1)
+  call('HDEL', key(owner, 'blob', id), 'job')
   call('ZREM', LOOSE, owner .. ':' .. id)
   return true
 end
@@ -33,20 +39,27 @@ local function release(owner, id)
 end
 
 -- Does nothing to a blob that a record holds.
-local function abandon(owner, id, delay)
-  call('ZADD', LOOSE, 'XX', now + delay, owner .. ':' .. id)
+function ops.abandon(a)
+  call('ZADD', LOOSE, 'XX', now, a.owner .. ':' .. a.blob)
 end
 
-function ops.abandon(a)
-  abandon(a.owner, a.blob, 0)
+local function is_being_written(owner, blob)
+  local job, attempt = unpack(call('HMGET', blob, 'job', 'attempt'))
+  local state = job and call('HMGET', key(owner, 'job', job), 'status', 'attempt')
+  return state and state[1] == 'running' and state[2] == attempt
 end
 
 -- The caller deletes their chunks, then calls `forget`; if it dies first, they come up again.
 function ops.condemn()
-  local members = due(LOOSE, 200)
-  for _, member in ipairs(members) do
+  local members = {}
+  for _, member in ipairs(due(LOOSE, 500)) do
     local owner, id = split(member)
-    delete_charged(owner, key(owner, 'blob', id))
+    if is_being_written(owner, key(owner, 'blob', id)) then
+      call('ZADD', LOOSE, now + LAST_WRITES, member)
+    else
+      delete_charged(owner, key(owner, 'blob', id))
+      table.insert(members, member)
+    end
   end
   return members
 end

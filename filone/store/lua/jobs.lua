@@ -1,7 +1,6 @@
 -- A job's life: queued, running (back to queued if its worker is lost), then one of three ends.
 -- An owner's queue is in order of submission, so a requeued job keeps its place.
 -- A part of a job's work is a record of the same kind with a `parent`, unlisted and without events.
-local LAST_WRITES = 2 -- seconds for a stopped attempt to notice, before its chunks are swept
 
 local function load_job(owner, id)
   local hash = key(owner, 'job', id)
@@ -44,7 +43,6 @@ local function enter(job, status)
   call('HSET', job.hash, 'status', status)
   if job.status == 'running' then
     call('ZREM', LEASES, job.member)
-    abandon(job.owner, result_blob(job), LAST_WRITES)
     delete_parts(job)
   end
   local queue = key(job.owner, 'queue')

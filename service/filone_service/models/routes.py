@@ -6,7 +6,6 @@ from fastapi import Body, Path, Query, Response
 from fastapi.responses import StreamingResponse
 from pydantic_core import to_json
 
-from filone.data.baskets import BASKETS
 from filone.data.new_rows import table_of_baskets, table_of_rows
 from filone.errors import InvalidError, NotFoundError
 from filone.mining.catalogue import CATALOGUE
@@ -78,7 +77,7 @@ async def predict(
 ) -> Response:
     """Columns match by name, and are prepared as the job's were."""
     model = await find_model(call, ref)
-    if request.baskets and CATALOGUE[model.algorithm].form is not BASKETS:
+    if request.baskets and not CATALOGUE[model.algorithm].takes_baskets:
         raise InvalidError('This model takes rows; send {"rows": [{column: value, ...}]}.')
 
     def respond() -> Response:
