@@ -54,9 +54,14 @@ class Baskets(Census):
     offsets: Ints
     items: Int32s
 
+    def per_basket(self, occurrences: Bools) -> Ints:
+        """How many of those occurrences each basket has."""
+        sums = np.add.reduceat(np.append(occurrences, False), self.offsets[:-1], dtype=np.int32)
+        return np.where(np.diff(self.offsets), sums, 0).astype(np.int64)
+
     def keeping(self, occurrences: Bools, min_length: int = 1) -> "Baskets":
         """Only those occurrences, in the baskets that still have that many. Numbers stay."""
-        lengths = np.diff(np.append(0, occurrences.cumsum())[self.offsets])
+        lengths = self.per_basket(occurrences)
         enough = lengths >= min_length
         items = self.items[occurrences & np.repeat(enough, np.diff(self.offsets))]
         offsets, counts = np.append(0, lengths[enough].cumsum()), _counted([items], len(self.names))

@@ -15,6 +15,7 @@ from filone.settings import MB, Settings
 
 #: What any call raises while Redis is away or still loading.
 AWAY = (redis.ConnectionError, redis.TimeoutError)
+FULL = redis.OutOfMemoryError  # within the budget, only if something else fills the server
 
 _PARTS = ("common", "blobs", "records", "datasets", "models", "jobs", "leases", "parts")
 _SCRIPT = "\n".join(

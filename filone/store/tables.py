@@ -7,7 +7,7 @@ from filone.tables.table import Codec, Layout, Table
 
 DATA = "rows"  # the table in a data set's blob
 
-_WRITING = pa.ipc.IpcWriteOptions(compression="lz4", use_threads=False)
+_COMPRESSED = pa.ipc.IpcWriteOptions(compression="lz4", use_threads=False)
 _READING = pa.ipc.IpcReadOptions(use_threads=False)
 
 
@@ -34,7 +34,9 @@ def open_table(blobs: Blobs, blob: Blob, table: str, codec: Codec | None = None)
 
 def _encode(batch: pa.RecordBatch) -> memoryview:
     sink = pa.BufferOutputStream()
-    with pa.ipc.new_stream(sink, batch.schema, options=_WRITING) as writer:
+    is_measurements = all(map(pa.types.is_floating, batch.schema.types))  # which hardly compress
+    options = None if is_measurements else _COMPRESSED
+    with pa.ipc.new_stream(sink, batch.schema, options=options) as writer:
         writer.write_batch(batch)
     return memoryview(sink.getvalue())
 

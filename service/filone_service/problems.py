@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from errno import ENOSPC
 from http import HTTPStatus
 from typing import Any
 
@@ -10,9 +11,9 @@ from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
-from filone.errors import FiloneError, InvalidError, Problem, UnavailableError, suggestion
+from filone.errors import FiloneError, InvalidError, Problem, StorageFullError, UnavailableError, suggestion
 from filone.mining.catalogue import CATALOGUE
-from filone.store.connection import AWAY
+from filone.store.connection import AWAY, FULL
 
 MEDIA_TYPE = "application/problem+json"
 
@@ -26,7 +27,7 @@ def problem_response(problem: Problem, headers: Mapping[str, str] | None = None)
 
 
 def install(app: FastAPI) -> None:
-    expected = (FiloneError, RequestValidationError, HTTPException, ClientDisconnect, *AWAY)
+    expected = (FiloneError, RequestValidationError, HTTPException, ClientDisconnect, FULL, *AWAY)
     for kind in (*expected, Exception):
         app.add_exception_handler(kind, _respond)
 
@@ -48,6 +49,8 @@ def _explained(error: Exception) -> FiloneError:
         return InvalidError(" ".join(complaints))
     if isinstance(error, AWAY):
         return UnavailableError("Redis does not answer. Nothing accepted is lost; try again soon.")
+    if isinstance(error, FULL) or getattr(error, "errno", None) == ENOSPC:
+        return StorageFullError("Redis's memory or the API's disk is full. Free some, and retry.")
     return FiloneError("The request met a fault in Filone; the API's log has the details.")
 
 

@@ -134,7 +134,8 @@ class _Conversion:
         for index, spelling in enumerate(guess):
             alike[spelling, columns[index].type if index in self.native else None].append(index)
         for (spelling, _), indices in alike.items():
-            cells = pa.concat_arrays([columns[index] for index in indices])
+            stacked = [columns[index] for index in indices]
+            cells = pa.concat_arrays(stacked) if len(stacked) > 1 else stacked[0]
             values = spelling.convert(cells)
             if values.null_count > cells.null_count:
                 found = self._unread(cells, values, len(block))

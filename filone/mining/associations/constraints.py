@@ -84,7 +84,7 @@ class Focus(NamedTuple):
             return baskets
         keep = self.allowed[baskets.items]
         for group in self.groups:
-            held = np.diff(np.append(0, group[baskets.items].cumsum())[baskets.offsets])
+            held = baskets.per_basket(group[baskets.items])
             keep &= np.repeat(held > 0, np.diff(baskets.offsets))
         return baskets.keeping(keep)
 

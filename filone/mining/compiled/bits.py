@@ -2,11 +2,13 @@
 
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
+from filone.arrays import Words
 from filone.mining.compiled.kernel import kernel
 
 _STRIDE = 8
@@ -16,6 +18,14 @@ _VECTOR = ir.VectorType(ir.IntType(64), _STRIDE)
 @kernel
 def words_for(bits: int) -> int:
     return -(-bits // (64 * _STRIDE)) * _STRIDE
+
+
+@kernel
+def bit_rows(rows: int, words: int) -> Words:
+    """Uninitialised, and aligned so that no vector straddles two cache lines."""
+    memory = np.empty(rows * words + _STRIDE, np.uint64)
+    start = -np.int64(memory.ctypes.data) // 8 % _STRIDE
+    return memory[start : start + rows * words].reshape(rows, words)
 
 
 @intrinsic

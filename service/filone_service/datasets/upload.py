@@ -17,6 +17,7 @@ from filone.store.blobs import Blob, Draft
 from filone.store.records import DatasetRecord, new_id
 from filone.store.tables import DATA, write_chunk, write_head
 from filone.tables.table import Layout, split
+from filone.threads import Threads
 from filone_service.datasets.schemas import UploadOptions
 from filone_service.datasets.spool import spool
 from filone_service.routing import Call, idempotency
@@ -62,13 +63,13 @@ def _read_and_store(
     path: Path, options: UploadOptions, settings: Settings, draft: Draft
 ) -> dict[str, Any]:
     sizes: list[int] = []
-    constants = {"bytes": 0.0}
+    constants, threads = {"bytes": 0.0}, Threads(settings.threads)
 
     def store(batch: pa.RecordBatch) -> None:
         constants["bytes"] += batch.nbytes
-        for chunk in split(batch):
-            write_chunk(draft, DATA, len(sizes), chunk)
-            sizes.append(len(chunk))
+        chunks = dict(enumerate(split(batch), len(sizes)))
+        threads.map(lambda index: write_chunk(draft, DATA, index, chunks[index]), chunks)
+        sizes.extend(map(len, chunks.values()))
 
     limits = ReadLimits(settings.max_upload_mb * MB, settings.max_columns)
     ingested = ingest(path, ReadOptions(**options.model_dump(exclude={"name"})), limits, store)

@@ -151,7 +151,7 @@ def random_baskets(size, items, mean_length, skew):
 
 @pytest.mark.parametrize(("items", "skew", "min_count"), [(60, 0, 4), (400, 1, 5), (3000, 1.2, 3)])
 def test_methods_and_thread_counts_give_the_same_rows_on_larger_data(items, skew, min_count):
-    baskets = random_baskets(6000, items, 4, skew)
+    baskets = random_baskets(12_000, items, 4, skew)
     frequent = {s: n for s, n in count_all(baskets).items() if n >= min_count}
     table = basket_table(baskets)
     runs = [

@@ -19,12 +19,13 @@ from filone.mining.associations.search.projection import (
     neighbours_of,
     words_of,
 )
-from filone.mining.compiled.bits import intersect, lowest_bit
+from filone.mining.compiled.bits import bit_rows, intersect, lowest_bit
 from filone.mining.compiled.buffers import grown
 from filone.mining.compiled.kernel import kernel
 from filone.mining.context import Context
 
 DENSE_SHARE = 16  # the mean support from which every item gets a bitset over all baskets
+SHORT_BITSET = 4096
 
 
 class Search(NamedTuple):
@@ -59,18 +60,13 @@ def _mine_heads(
     for head in range(first, stop):
         if size > room:
             break
-        neighbours = neighbours_of(database, head)
-        if len(database.dense_bits):
-            items = np.arange(len(database.counts))
-        else:
-            commoner = frequent_beside(database, head, neighbours, search.min_count, scratch)[0]
-            items = np.full(len(commoner) + 1, head)
-            for slot in range(len(commoner)):
-                items[slot] = commoner[slot]
-        bits = np.empty((4 * len(items) + 2, words_of(database, head)), np.uint64)
+        # Bitsets of all the rarer items would be too many and too long for a very common head.
+        has_all = len(database.dense_bits) > 0 or database.counts[head] <= SHORT_BITSET
+        neighbours = neighbours_of(database, head, len(database.counts) if has_all else head + 1)
+        items = frequent_beside(database, head, neighbours, search.min_count, scratch)[0]
+        bits = bit_rows(4 * len(items) + 2, words_of(database, head))
         fill_bits(database, head, neighbours, items, bits, scratch)
-        found, used, added = _descend(
-            database, head, items, bits, search, tally, found, used, room - size
+        found, used, added = _descend(database, head, has_all, items, bits, search, tally, found, used, room - size
         )
         size += added
     return found[:used], size
@@ -80,6 +76,7 @@ def _mine_heads(
 def _descend(
     database: Database,
     head: int,
+    has_all: bool,
     items: Ints,
     bits: Words,
     search: Search,
@@ -89,11 +86,9 @@ def _descend(
     room: int,
 ) -> tuple[Ints, int, int]:
     """`items` ascend, and include `head`. A slot is a place in `items`."""
-    is_sparse, width = not len(database.dense_bits), len(items)
+    width = len(items)
     # By row of `bits`: its slot. Each itemset on the path owns the rows of its frequent extensions.
-    slots, chosen = np.arange(len(bits)), width - 1 if is_sparse else head
-    for home in range(database.counts[head] if is_sparse else 0):
-        bits[chosen, home >> 6] |= np.uint64(1) << np.uint64(home & 63)
+    slots, chosen = np.arange(len(bits)), np.count_nonzero(items < head)
     # By depth: those rows, the next to try, the slot it must stay below, and the closure's length.
     firsts, stops, cursors, limits, lengths = np.zeros((5, width + 1), np.int64)
     closure, members = np.empty(width, np.int64), np.zeros(width, np.bool_)
@@ -126,11 +121,11 @@ def _descend(
                 break
         if is_covered or length > search.max_length:
             continue
-        if is_sparse and _rarer_reaches(database, head, bits[chosen], count, count, tally):
+        if not has_all and _rarer_reaches(database, head, bits[chosen], count, count, tally):
             continue
 
         is_wanted = not search.maximal or free == stops[depth]
-        if is_wanted and search.maximal and is_sparse:
+        if is_wanted and search.maximal and not has_all:
             is_wanted = not _rarer_reaches(
                 database, head, bits[chosen], count, search.min_count, tally
             )
@@ -146,12 +141,27 @@ def _descend(
         depth += 1
         firsts[depth] = cursors[depth] = stops[depth - 1]
         stops[depth], limits[depth], lengths[depth] = free, slots[chosen], length
+        if search.maximal:
+            cursors[depth] = _look_ahead(bits, slots, firsts[depth], free, limits[depth], search.min_count)
     return found, used, size
 
 
 @kernel
+def _look_ahead(bits: Words, slots: Ints, first: int, stop: int, limit: int, min_count: int) -> int:
+    """The first extension worth trying. If all are frequent together, only that can be maximal."""
+    last = first
+    while last + 1 < stop and slots[last + 1] < limit:
+        last += 1
+        if intersect(bits, first if last == first + 1 else stop, last, bits, stop) < min_count:
+            return first
+    if last > first:
+        intersect(bits, stop, stop, bits, last)
+    return last
+
+
+@kernel
 def _deepened(bits: Words, used: int) -> Words:
-    deeper = np.empty((2 * len(bits), bits.shape[1]), np.uint64)
+    deeper = bit_rows(2 * len(bits), bits.shape[1])
     for row in range(used):
         intersect(bits, row, row, deeper, row)
     return deeper
@@ -161,9 +171,9 @@ def _deepened(bits: Words, used: int) -> Words:
 def _rarer_reaches(
     database: Database, head: int, homes: Words, count: int, needed: int, tally: Ints
 ) -> bool:
-    """Whether an item rarer than a sparse head is in `needed` of the `count` baskets in `homes`.
+    """Whether an item rarer than the head is in `needed` of the `count` baskets in `homes`.
 
-    Such items are too many to have bitsets, and reading a few baskets usually settles it.
+    For items without bitsets. Reading a few baskets usually settles it.
     """
     offsets, items, holders = database.offsets, database.items, holders_of(database, head)
     # Counting from above all earlier tallies, kept in the last cell, saves clearing them.

@@ -11,7 +11,7 @@ from filone.mining.associations.search.projection import (
     neighbours_of,
     words_of,
 )
-from filone.mining.compiled.bits import intersect
+from filone.mining.compiled.bits import bit_rows, intersect
 from filone.mining.compiled.kernel import kernel
 from filone.mining.context import Context
 
@@ -42,8 +42,8 @@ def count_in_place(database: Database, nodes: Ints) -> None:
             stop += 1
         if size:
             # A row for each item, then one for each length on the path.
-            bits = np.empty((size + deepest + 1, words_of(database, head)), np.uint64)
-            fill_bits(database, head, neighbours_of(database, head), items[:size], bits, scratch)
+            bits = bit_rows(size + deepest + 1, words_of(database, head))
+            fill_bits(database, head, neighbours_of(database, head, head), items[:size], bits, scratch)
             for place in range(start + 1, stop):
                 item, length = item_of(nodes[place]), length_of(nodes[place])
                 parent = size + length - 1 if length > 2 else rows[item]

@@ -21,7 +21,7 @@ from filone.mining.associations.search.projection import (
     neighbours_of,
     words_of,
 )
-from filone.mining.compiled.bits import intersect, lowest_bit
+from filone.mining.compiled.bits import bit_rows, intersect, lowest_bit
 from filone.mining.compiled.buffers import grown
 from filone.mining.compiled.kernel import kernel
 from filone.mining.context import Context
@@ -83,14 +83,14 @@ def _mine_heads(
 @kernel
 def _extensions(database: Database, head: int, search: Search, scratch: Int32s) -> Extensions:
     """With room for the deepest possible path; only what the search reaches is ever touched."""
-    neighbours = neighbours_of(database, head)
+    neighbours = neighbours_of(database, head, head)
     beside, shared = frequent_beside(database, head, neighbours, search.min_count, scratch)
     size = len(beside) if search.max_length > 1 else 0
     rows = size * min(size, search.max_length - 1) + 1
     items, counts = np.empty(rows, np.int64), np.empty(rows, np.int64)
     for row in range(size):
         items[row], counts[row] = beside[row], shared[row]
-    bits = np.empty((rows, words_of(database, head)), np.uint64)
+    bits = bit_rows(rows, words_of(database, head))
     if size > 1 and search.max_length > 2:
         fill_bits(database, head, neighbours, beside, bits, scratch)
     return Extensions(items, counts, bits, size)

@@ -3,6 +3,7 @@
 from itertools import pairwise
 
 import numpy as np
+from numpy.typing import NDArray
 
 from filone.arrays import Bools, Int32s, Ints
 from filone.mining.associations.itemsets import TOO_MANY_ITEMSETS
@@ -28,11 +29,11 @@ class Hashing(Levelwise):
         baskets, threads = self._baskets, self._context.threads
         lengths = np.diff(baskets.offsets)
         pairs, kinds = int(lengths @ lengths) // 2, len(baskets.names) ** 2
-        bits = _bits_for(min(8 * pairs // self._min_count, 4 * kinds))
+        bits = _bits_for(min(4 * pairs // self._min_count, 4 * kinds))
         buckets = threads.map(
             lambda part: _fill_buckets(baskets.offsets[part], baskets.items, bits), self._parts()
         )
-        is_frequent = np.sum(buckets, axis=0) >= self._min_count
+        is_frequent = np.sum(buckets, axis=0, dtype=np.int64) >= self._min_count
         singles, sizes = items[:, None].astype(np.int32), [0]
 
         def count(heads: tuple[int, int]) -> Level:
@@ -85,14 +86,16 @@ def _bucket(rarer: int, commoner: int, bits: int) -> np.uint64:
 
 
 @kernel
-def _fill_buckets(offsets: Ints, items: Int32s, bits: int) -> Ints:
-    buckets = np.zeros(1 << bits, np.int64)
+def _fill_buckets(offsets: Ints, items: Int32s, bits: int) -> NDArray[np.uint32]:
+    """A full bucket stays full: all that matters is whether it is frequent."""
+    buckets = np.zeros(1 << bits, np.uint32)
     for basket in range(len(offsets) - 1):
         held = items[offsets[basket] : offsets[basket + 1]]
         for place in range(len(held)):
             rarer = held[place]
             for earlier in range(place):
-                buckets[_bucket(rarer, held[earlier], bits)] += 1
+                bucket = _bucket(rarer, held[earlier], bits)
+                buckets[bucket] += buckets[bucket] < 0xFFFFFFFF
     return buckets
 
 

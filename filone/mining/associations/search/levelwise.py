@@ -1,5 +1,6 @@
 """Apriori as Agrawal and Srikant gave it: join, prune and count, one length at a time."""
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -111,11 +112,10 @@ def concatenated(levels: tuple[Level, ...] | list[Level]) -> Level:
 
 
 def _tasks(level: Level) -> list[tuple[int, int]]:
-    """Ranges of rows that do not split a head."""
-    heads = level.rows[:, 0]
-    step = max(TASK_ROWS, len(heads) // 16)
-    starts = np.unique(heads.searchsorted(heads[::step])).tolist()
-    return list(zip(starts, [*starts[1:], len(heads)], strict=True))
+    """Ranges of rows that keep siblings together."""
+    parents = level.parents
+    starts = np.unique(parents.searchsorted(parents[:: max(TASK_ROWS, len(parents) // 16)]))
+    return list(pairwise([*starts.tolist(), len(parents)]))
 
 
 def _as_tree(levels: list[Level]) -> Ints:

@@ -13,7 +13,7 @@ from filone.arrays import Int32s, Ints, Words
 from filone.data.baskets import Baskets
 from filone.errors import LimitError
 from filone.mining.associations.nodes import MAX_ITEMS
-from filone.mining.compiled.bits import intersect, words_for
+from filone.mining.compiled.bits import bit_rows, intersect, words_for
 from filone.mining.compiled.kernel import kernel
 
 TASKS = 64
@@ -52,8 +52,9 @@ class Database(NamedTuple):
 
 
 class Neighbours(NamedTuple):
-    """Each occurrence of a commoner item in a sparse head's baskets."""
+    """For a sparse head, each occurrence in its baskets of an item numbered below `limit`."""
 
+    limit: int
     items: Int32s
     homes: Int32s  # its basket's place among the head's
 
@@ -61,7 +62,8 @@ class Neighbours(NamedTuple):
 @kernel
 def _index(offsets: Ints, items: Int32s, counts: Ints, dense: int) -> Database:
     baskets, frequent = len(offsets) - 1, len(counts)
-    dense_bits = np.zeros((dense, words_for(baskets)), np.uint64)
+    dense_bits = bit_rows(dense, words_for(baskets))
+    dense_bits[:] = 0
     starts = np.zeros(frequent + 1, np.int64)
     for item in range(dense, frequent):
         starts[item + 1] = starts[item] + counts[item]
@@ -93,32 +95,32 @@ def words_of(database: Database, head: int) -> int:
 
 
 @kernel
-def neighbours_of(database: Database, head: int) -> Neighbours:
+def neighbours_of(database: Database, head: int, limit: int) -> Neighbours:
     offsets, items, holders = database.offsets, database.items, holders_of(database, head)
     most = 0
     for basket in holders:
         most += offsets[basket + 1] - offsets[basket]
     met, homes, size = np.empty(most, np.int32), np.empty(most, np.int32), np.uint64(0)
     for home in range(len(holders)):
-        place = np.uint64(offsets[holders[home]])
-        while items[place] < head:
+        for place in range(np.uint64(offsets[holders[home]]), np.uint64(offsets[holders[home] + 1])):
+            if items[place] >= limit:
+                break
             met[size], homes[size] = items[place], home
             size += np.uint64(1)
-            place += np.uint64(1)
-    return Neighbours(met[:size], homes[:size])
+    return Neighbours(limit, met[:size], homes[:size])
 
 
 @kernel
 def frequent_beside(
     database: Database, head: int, neighbours: Neighbours, min_count: int, scratch: Int32s
 ) -> tuple[Ints, Ints]:
-    """The commoner items that are frequent together with `head`, in order, and those counts."""
+    """The neighbours that are frequent together with `head`, in order, and those counts."""
     is_dense = head < len(database.dense_bits)
-    most = head if is_dense else len(neighbours.items) // min_count
+    most = neighbours.limit if is_dense else len(neighbours.items) // min_count
     items, counts, size = np.empty(most, np.int64), np.empty(most, np.int64), 0
     if is_dense:
-        both = np.empty((1, database.dense_bits.shape[1]), np.uint64)
-        for item in range(head):
+        both = bit_rows(1, database.dense_bits.shape[1])
+        for item in range(neighbours.limit):
             items[size], counts[size] = item, intersect(database.dense_bits, head, item, both, 0)
             size += counts[size] >= min_count
         return items[:size], counts[:size]
