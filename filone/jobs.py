@@ -9,7 +9,7 @@ from filone.data.dataset import Profile
 from filone.data.input import Input
 from filone.data.selection import Warn, check_gaps
 from filone.errors import InvalidError
-from filone.mining.algorithm import Facts, Inputs, Params
+from filone.mining.algorithm import Facts, ModelFacts, Params
 from filone.mining.catalogue import CATALOGUE
 from filone.settings import Settings
 from filone.spec import Spec
@@ -65,7 +65,7 @@ class JobSpec(Spec):
     def resolve(
         self,
         datasets: Mapping[str, Profile],
-        models: Mapping[str, Inputs],
+        models: Mapping[str, ModelFacts],
         settings: Settings,
         warn: Warn,
     ) -> "JobSpec":

@@ -12,7 +12,7 @@ from filone.data.bins import Binning
 from filone.data.dataset import ITEMS, Profile
 from filone.data.input import Input
 from filone.data.items import ItemRecipe, fit_items
-from filone.data.lines import group_lines, hashed
+from filone.data.lines import group_lines, guess_lines, hashed
 from filone.data.selection import (
     Form,
     Share,
@@ -21,6 +21,7 @@ from filone.data.selection import (
     check_names,
     choose_columns,
     choose_rows,
+    encoded,
     refuse_fields,
 )
 from filone.errors import InvalidError
@@ -87,6 +88,15 @@ def _resolve(profile: Profile, spec: Input, warn: Warn) -> Input:
             "Leave it out, or use 'drop' or 'error'."
         )
     check_names(profile, spec)
+    says_nothing = not any(
+        (spec.columns, spec.exclude, spec.target, spec.item, spec.bins, spec.flags)
+    )
+    if says_nothing and (guessed := guess_lines(profile)):
+        spec = spec.model_copy(update={"transaction": guessed[0], "item": guessed[1]})
+        warn(
+            f"Each row is taken for one '{spec.item}' of a '{spec.transaction}'. Set "
+            "input.transaction and input.item for other columns, or input.columns to mine rows."
+        )
     if spec.transaction is not None:
         refuse_fields(
             spec, ("columns", "target", "flags", "bins"), "items come from input.item alone"
@@ -101,7 +111,7 @@ def _resolve(profile: Profile, spec: Input, warn: Warn) -> Input:
     )
     bins = spec.bins or Binning()
     numbers = {column.name for column in profile.columns if column.type == "number"}
-    if unbinnable := bins.columns.keys() - numbers.intersection(columns):
+    if unbinnable := bins.columns.keys() - numbers.intersection([*columns, spec.target]):
         raise InvalidError(
             f"input.bins: '{min(unbinnable)}' is not among the columns of numbers being mined."
         )
@@ -116,35 +126,31 @@ def _prepare(table: pa.Table, spec: Input, warn: Warn) -> Baskets:
         return ranked_baskets([(lengths, codes)], names)
     if spec.columns is not None:
         table = choose_rows(table, spec, spec.columns, warn).table
-        return _from_cells(table, fit_items(table, spec))
+        return _from_cells(table, fit_items(table, spec, warn))
     return _from_lists(table[ITEMS])
 
 
 def _from_lists(baskets: pa.ChunkedArray) -> Baskets:
-    encoded = pc.list_flatten(baskets).dictionary_encode()
-    codes = pa.chunked_array([chunk.indices for chunk in encoded.chunks], pa.int32())
-    names = encoded.chunks[-1].dictionary if encoded.chunks else pa.array([], pa.string())
+    names, codes = encoded(pc.list_flatten(baskets))
     blocks, start = [], 0
     for chunk in baskets.chunks:
         lengths = chunk.value_lengths().to_numpy()
-        blocks.append((lengths, codes.slice(start, lengths.sum()).to_numpy()))
+        blocks.append((lengths, codes[start : start + lengths.sum()]))
         start += int(lengths.sum())
     return ranked_baskets(blocks, names)
 
 
 def _from_cells(table: pa.Table, recipe: ItemRecipe) -> Baskets:
-    items = {name: recipe.items(name, table[name]) for name in recipe.columns}
-    sizes = [len(column.dictionary) for column in items.values()]
-    first_codes = np.cumsum([0, *sizes[:-1]], dtype=np.int32)
+    codes, names = zip(*(recipe.items(name, table[name]) for name in recipe.columns), strict=True)
+    first_codes = np.cumsum([0, *map(len, names[:-1])], dtype=np.int32)
 
     def blocks() -> Iterator[Block]:
-        step = max(BLOCK_ITEMS // len(items), 1024)
+        step = max(BLOCK_ITEMS // len(codes), 1024)
         for start in range(0, table.num_rows, step):
-            part = [column.indices.slice(start, step).fill_null(-1) for column in items.values()]
-            codes = np.column_stack(part)
-            yield (codes >= 0).sum(axis=1), (codes + first_codes)[codes >= 0]
+            cells = np.array([column[start : start + step] for column in codes]).T
+            yield (cells >= 0).sum(axis=1), (cells + first_codes)[cells >= 0]
 
-    by_column = {name: column.dictionary for name, column in items.items()}
+    by_column = dict(zip(recipe.columns, names, strict=True))
     baskets = ranked_baskets(blocks(), pa.concat_arrays(by_column.values()))
     return replace(baskets, recipe=recipe, items_by_column=by_column)
 

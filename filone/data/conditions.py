@@ -1,6 +1,7 @@
 """Conditions on rows: a job's `input.where`, and the filters on a table."""
 
 from collections.abc import Callable
+from functools import reduce
 from typing import Literal, Self
 
 import pyarrow as pa
@@ -45,7 +46,9 @@ class Condition(Spec):
             met = cells.is_null() if self.op == "missing" else cells.is_valid()
         elif isinstance(self.value, list):
             listed = [self._operand(value, cells.type) for value in self.value]
-            met = pc.is_in(cells, pa.array([value.as_py() for value in listed]))
+            met = reduce(
+                pc.or_, (_is_among(cells, listed, kind) for kind in {v.type for v in listed})
+            )
             if self.op == "not in":
                 met = pc.and_(pc.invert(met), cells.is_valid())
         else:
@@ -72,3 +75,8 @@ class Condition(Spec):
         raise InvalidError(
             f"Column '{self.column}' cannot be compared with {value!r}; give {wanted}."
         )
+
+
+def _is_among(cells: pa.Array, values: list[pa.Scalar], kind: pa.DataType) -> pa.Array:
+    of_kind = pa.array([value for value in values if value.type == kind], kind)
+    return pc.is_in(cells.cast(kind, safe=False), of_kind)

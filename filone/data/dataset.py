@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+import pyarrow as pa
 from pydantic import BaseModel, Field
 
 Kind = Literal["table", "baskets"]
@@ -9,6 +10,14 @@ ColumnType = Literal["number", "category", "boolean", "date", "items"]
 Cell = bool | int | float | str
 
 ITEMS = "items"  # the only column of a data set of baskets
+
+
+def column_type(arrow: pa.DataType) -> ColumnType:
+    if pa.types.is_string(arrow):
+        return "category"
+    if pa.types.is_boolean(arrow):
+        return "boolean"
+    return "date" if pa.types.is_temporal(arrow) else "number"
 
 
 class ValueCount(BaseModel):

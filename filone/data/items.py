@@ -1,18 +1,22 @@
 """A table's cells as items: `column=value`, `column=[low,high)`, or a flag's column name."""
 
+from functools import cached_property
+from typing import Any
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 from pydantic import BaseModel
 
 from filone.arrays import Floats, Ints
-from filone.data.bins import Intervals, fit_intervals
-from filone.data.dataset import ColumnType
+from filone.data.bins import Bins, Intervals, fit_intervals
+from filone.data.dataset import ColumnType, column_type
+from filone.data.flags import choose_flags, is_set
 from filone.data.input import Input
-from filone.data.selection import class_codes
+from filone.data.selection import Warn, class_codes, encoded
 
-TRUTHS = dict.fromkeys(["true", "t", "yes", "y", "1"], True)
-TRUTHS |= dict.fromkeys(["false", "f", "no", "n", "0"], False)
+MOST_CLASSES = 30  # a target with more numbers than this is a measurement, and is binned
 
 
 class ItemRecipe(BaseModel):
@@ -27,79 +31,72 @@ class ItemRecipe(BaseModel):
     def columns(self) -> list[str]:
         return [*self.inputs, *([] if self.target is None else [self.target])]
 
-    def items(self, name: str, cells: pa.ChunkedArray) -> pa.DictionaryArray:
-        """Each row's item from one column; null where it gives none."""
-        if name in self.flags:
-            encoded = cells.combine_chunks().dictionary_encode()
-            is_true = pa.array(map(TRUTHS.get, _words(encoded.dictionary).to_pylist()), pa.bool_())
-            absent = ~np.asarray(is_true.take(encoded.indices).fill_null(False))
-            codes, labels = pa.array(np.zeros(len(cells), np.int32), mask=absent), pa.array([name])
-            return pa.DictionaryArray.from_arrays(codes, labels)
+    @cached_property
+    def _flags(self) -> set[str]:
+        return set(self.flags)
+
+    def items(
+        self, name: str, cells: pa.ChunkedArray
+    ) -> tuple[NDArray[np.signedinteger[Any]], pa.Array]:
+        """One column's items, and which each row has: −1 for none."""
+        if name in self._flags:
+            return is_set(cells).astype(np.int8) - 1, pa.array([name])
+        codes: NDArray[np.signedinteger[Any]]
         if intervals := self.intervals.get(name):
             values = _numbers(cells)
-            codes = pa.array(intervals.locate(values), pa.int32(), mask=np.isnan(values))
-            labels = pa.array(intervals.labels)
+            codes, labels = intervals.locate(values).astype(np.int16), pa.array(intervals.labels)
+            codes[np.isnan(values)] = -1
         else:
-            encoded = cells.combine_chunks().dictionary_encode()
-            codes, labels = encoded.indices, as_text(encoded.dictionary)
-        return pa.DictionaryArray.from_arrays(codes, pc.binary_join_element_wise(name, labels, "="))
+            labels, codes = encoded(cells)
+        return codes, pc.binary_join_element_wise(name, as_text(labels), "=")
 
 
-def fit_items(table: pa.Table, spec: Input) -> ItemRecipe:
-    features = spec.columns or []
-    inputs = {name: _kind(table[name].type) for name in features}
-    # Beside other kinds of column, a false or a 0 is a value like any other.
-    if spec.flags is None:
-        flags = features if all(_is_flag(table[name]) for name in features) else []
-    else:
-        flags = [name for name in features if spec.flags and _is_flag(table[name])]
-    assert spec.bins is not None
-    classes = class_codes(table[spec.target]) if spec.target is not None else None
-    intervals = {}
-    for name in features if len(flags) < len(features) else ():
-        if (
-            name not in flags
-            and inputs[name] == "number"
-            and table[name].null_count < table.num_rows
-        ):
-            bins = spec.bins.of(name)
-            few_values = (
-                bins.method == "depth" and len(table[name].drop_null().unique()) <= bins.count
-            )
-            if bins.edges or not few_values:
-                values = _numbers(table[name])
-                known = ~np.isnan(values)
-                known_classes: Ints | None = None if classes is None else classes[known]
-                intervals[name] = fit_intervals(values[known], bins, known_classes)
-    return ItemRecipe(inputs=inputs, target=spec.target, flags=flags, intervals=intervals)
+def fit_items(table: pa.Table, spec: Input, warn: Warn) -> ItemRecipe:
+    assert spec.columns is not None and spec.bins is not None
+    inputs = {name: column_type(table[name].type) for name in spec.columns}
+    flags = set(choose_flags(table.select(spec.columns), spec.flags, warn))
+    intervals, classes = {}, None
+    if spec.target is not None:
+        cells, bins = table[spec.target], spec.bins.of(spec.target)
+        is_measured = spec.target in spec.bins.columns or _has_more(cells, MOST_CLASSES)
+        bins = Bins(count=bins.count, edges=bins.edges) if bins.method == "entropy" else bins
+        if is_measured and (found := _intervals(cells, bins, None)):
+            intervals[spec.target] = found
+            classes = np.where(cells.is_null(), -1, found.locate(_numbers(cells)))
+        else:
+            classes = class_codes(cells)
+    for name in spec.columns:
+        if name not in flags and (found := _intervals(table[name], spec.bins.of(name), classes)):
+            intervals[name] = found
+    return ItemRecipe(inputs=inputs, target=spec.target, flags=sorted(flags), intervals=intervals)
 
 
 def as_text(cells: pa.Array) -> pa.Array:
+    """The same for equal values, whether they are integers or floats, and dates or times."""
     text = cells.cast(pa.string())
     if pa.types.is_timestamp(cells.type):
         return pc.replace_substring_regex(text, r"( 00:00:00)?\.0+$", "")
+    if pa.types.is_floating(cells.type):
+        is_whole = pc.and_(pc.equal(pc.floor(cells), cells), pc.less(pc.abs(cells), 2.0**63))
+        return pc.if_else(is_whole, cells.cast(pa.int64(), safe=False).cast(pa.string()), text)
     return text
+
+
+def _intervals(cells: pa.ChunkedArray, bins: Bins, classes: Ints | None) -> Intervals | None:
+    """None for a column whose values serve as they are."""
+    if column_type(cells.type) != "number" or cells.null_count == len(cells):
+        return None
+    if bins.method == "depth" and not bins.edges and not _has_more(cells, bins.count):
+        return None
+    values = _numbers(cells)
+    known = ~np.isnan(values) if cells.null_count else slice(None)
+    return fit_intervals(values[known], bins, None if classes is None else classes[known])
+
+
+def _has_more(cells: pa.ChunkedArray, values: int) -> bool:
+    return any(len(some.unique().drop_null()) > values for some in (cells[:2000], cells))
 
 
 def _numbers(cells: pa.ChunkedArray) -> Floats:
     values: Floats = cells.cast(pa.float64(), safe=False).to_numpy()
     return values
-
-
-def _kind(arrow_type: pa.DataType) -> ColumnType:
-    if pa.types.is_integer(arrow_type) or pa.types.is_floating(arrow_type):
-        return "number"
-    if pa.types.is_temporal(arrow_type):
-        return "date"
-    return "boolean" if arrow_type == pa.bool_() else "category"
-
-
-def _is_flag(cells: pa.ChunkedArray) -> bool:
-    def fits(some: pa.ChunkedArray) -> bool:
-        return all(word in TRUTHS for word in _words(some.unique().drop_null()[:100]).to_pylist())
-
-    return fits(cells[:100]) and fits(cells)
-
-
-def _words(cells: pa.Array) -> pa.Array:
-    return pc.utf8_lower(as_text(cells))

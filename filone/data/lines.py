@@ -1,14 +1,23 @@
 """Tables with one item a row, such as invoice lines."""
 
+import re
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
 from filone.arrays import Int32s, Ints
+from filone.data.dataset import Profile
 from filone.data.input import Input
 from filone.data.items import as_text
-from filone.data.selection import Warn, choose_rows
+from filone.data.selection import Warn, choose_rows, encoded
+
+_TRANSACTION = re.compile(
+    r"(?i)(transaction|order|invoice|receipt|basket|bill|ticket)[ _]?(id|no|nr|number)?|tid"
+)
+_ITEM = re.compile(
+    r"(?i)(item|product|article|stock)s?[ _]?(id|name|code|description)?|sku|description"
+)
 
 
 class Grouped(NamedTuple):
@@ -20,13 +29,21 @@ class Grouped(NamedTuple):
     names: pa.Array
 
 
+def guess_lines(profile: Profile) -> tuple[str, str] | None:
+    """The transaction and item columns, if their names and repeats leave no doubt."""
+    repeating = [c.name for c in profile.columns if 1 < c.distinct < profile.rows - c.missing]
+    transactions = list(filter(_TRANSACTION.fullmatch, repeating))
+    items = [name for name in repeating if _ITEM.fullmatch(name)]
+    return (transactions[0], items[-1]) if len(transactions) == 1 and items else None
+
+
 def group_lines(table: pa.Table, spec: Input, warn: Warn) -> Grouped:
     assert spec.transaction is not None and spec.item is not None
     table = choose_rows(table, spec, [spec.transaction, spec.item], warn).table
     if unplaced := table[spec.transaction].null_count:
         warn(f"Left out {unplaced:,} rows that name no transaction.")
-    transactions, basket = _encoded(table[spec.transaction])
-    names, item = _encoded(table[spec.item])
+    transactions, basket = encoded(table[spec.transaction])
+    names, item = encoded(table[spec.item])
     return Grouped(transactions, *distinct_block(basket, item, len(transactions)), as_text(names))
 
 
@@ -36,11 +53,6 @@ def distinct_block(homes: Int32s | Ints, items: Int32s, baskets: int) -> tuple[I
     pairs.sort()
     pairs = pairs[np.diff(pairs, prepend=-1) != 0]
     return np.bincount(pairs >> 32, minlength=baskets), pairs.astype(np.int32)
-
-
-def _encoded(cells: pa.ChunkedArray) -> tuple[pa.Array, Int32s]:
-    encoded = cells.dictionary_encode().combine_chunks()
-    return encoded.dictionary, encoded.indices.fill_null(-1).to_numpy()
 
 
 def hashed(transactions: pa.Array) -> Ints:

@@ -1,6 +1,7 @@
 """Rows to predict for, as the table that a model expects. Columns match by name."""
 
 import math
+import unicodedata
 from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime
 from typing import Any
@@ -8,10 +9,11 @@ from typing import Any
 import pyarrow as pa
 
 from filone.data.dataset import ITEMS, Cell, ColumnType
-from filone.data.items import TRUTHS, as_text
+from filone.data.flags import TRUTHS
+from filone.data.items import as_text
 from filone.errors import InvalidError, suggestion
 
-Row = Mapping[str, Cell | None]
+Row = Mapping[str, Any]
 Needs = Mapping[str, ColumnType]
 
 
@@ -22,7 +24,12 @@ def _number(cell: Cell) -> float:
 
 
 def _category(cell: Cell) -> str:
-    return cell.strip() if isinstance(cell, str) else str(cell).lower().removesuffix(".0")
+    """As the readers would have stored it."""
+    if isinstance(cell, str):
+        return unicodedata.normalize("NFC", cell.strip())
+    if not isinstance(cell, int | float):
+        raise TypeError(cell)
+    return str(cell).lower().removesuffix(".0")
 
 
 _READERS: dict[ColumnType, tuple[Callable[[Any], Any], pa.DataType, str]] = {

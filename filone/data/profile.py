@@ -18,9 +18,9 @@ from filone.data.dataset import (
     BasketLengths,
     Cell,
     Column,
-    ColumnType,
     Profile,
     ValueCount,
+    column_type,
 )
 
 COMMONEST = 10
@@ -32,8 +32,9 @@ THREADS = min(pa.cpu_count(), 4)
 
 _WORDS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _ID_LIKE = re.compile(
-    r"(.* )?(id|uuid|guid|identifier)|id .*|index|idx|key|.* (key|no|nr|number)"
+    r"(.* )?(id|uuid|guid|identifier)|id .*|index|idx|key|unnamed|.* (key|no|nr|number)"
     r"|(t|u|row|user|customer|client|order|item|product|transaction)id"
+    r"|transaction|order|invoice|receipt|basket"
 )
 
 Keys = NDArray[Any]
@@ -81,14 +82,6 @@ def profile_baskets(batches: Batches) -> Profile:
         columns=[column.model_copy(update={"type": "items", "identifier": False})],
         lengths=BasketLengths(min=min(extremes), mean=total / batches.rows, max=max(extremes)),
     )
-
-
-def column_type(arrow: pa.DataType) -> ColumnType:
-    if pa.types.is_string(arrow):
-        return "category"
-    if pa.types.is_boolean(arrow):
-        return "boolean"
-    return "date" if pa.types.is_temporal(arrow) else "number"
 
 
 def _describe_group(batches: Batches, group: range) -> list[Column]:

@@ -7,7 +7,7 @@ from typing import Any, Generic, NamedTuple, TypeVar
 import numpy as np
 import pyarrow as pa
 
-from filone.arrays import Ints
+from filone.arrays import Int32s, Ints
 from filone.data.dataset import ITEMS, Column, ColumnType, Profile
 from filone.data.input import Input
 from filone.errors import InvalidError, suggestion
@@ -179,10 +179,17 @@ def require_rows(count: int) -> None:
         )
 
 
+def encoded(cells: pa.ChunkedArray) -> tuple[pa.Array, Int32s]:
+    """The distinct values in order of appearance, and each cell's place among them or −1."""
+    chunks = cells.dictionary_encode().chunks
+    if not chunks:
+        return pa.array([], cells.type), np.empty(0, np.int32)
+    return chunks[-1].dictionary, np.concatenate([c.indices.fill_null(-1) for c in chunks])
+
+
 def class_codes(cells: pa.ChunkedArray) -> Ints:
     """Classes numbered from 0, and −1 where missing."""
-    codes: Ints = cells.combine_chunks().dictionary_encode().indices.fill_null(-1).to_numpy()
-    return codes.astype(np.int64)
+    return encoded(cells)[1].astype(np.int64)
 
 
 def _gap_error(column: str, row: int) -> InvalidError:

@@ -19,13 +19,18 @@ Inputs = dict[str, ColumnType]  # the columns that a model needs of each new row
 Predictor = Callable[[pa.Table, int], pa.Table]
 
 
+class ModelFacts(NamedTuple):
+    inputs: Inputs
+    takes_baskets: bool
+
+
 class Facts(NamedTuple):
     """What is known before a job is queued. Data sets and models are those referred to, by id."""
 
     profile: Profile
     input: Input
     datasets: Mapping[str, Profile]
-    models: Mapping[str, Inputs]
+    models: Mapping[str, ModelFacts]
     warn: Warn
 
 

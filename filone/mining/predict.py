@@ -37,17 +37,18 @@ class PredictParams(Params):
     top: Top = 10
 
     def check(self, facts: Facts) -> None:
-        needs, columns = facts.models[self.model], facts.profile.columns
-        has_baskets = facts.profile.kind == "baskets" or facts.input.item is not None
-        if needs.get(ITEMS) == "items" and not has_baskets:
+        (needs, takes_baskets), columns = facts.models[self.model], facts.profile.columns
+        if facts.profile.kind == "baskets" or facts.input.item is not None:
+            if not takes_baskets:
+                raise InvalidError("The model takes the rows of a table, and not baskets.")
+        elif needs.get(ITEMS) == "items":
             raise InvalidError(
                 "The model was mined from baskets. Give a data set of baskets, or one with an "
                 "item a row and input.transaction and input.item."
             )
-        if needs.get(ITEMS) != "items":
-            present = {} if has_baskets else {column.name: column.type for column in columns}
+        else:
             empty = [column.name for column in columns if column.missing == facts.profile.rows]
-            check_columns(present, needs, empty)
+            check_columns({column.name: column.type for column in columns}, needs, empty)
 
 
 class Subjects(NamedTuple):
@@ -79,7 +80,7 @@ def run(source: Source[Subjects], params: PredictParams, context: Context) -> Re
     (needs, predictor), (rows, labels) = source.predictor(params.model), source.whole()
     require_rows(len(rows))
     context.check_rows(len(rows), "rows to predict for", "Raise that, or use input.where.")
-    if needs.get(ITEMS) != "items":
+    if not pa.types.is_list(rows.schema.types[0]):
         rows = conformed(rows, needs)
 
     def predict(start: int) -> pa.Table:

@@ -8,7 +8,6 @@ from filone.tables.table import Codec, Layout, Table
 DATA = "rows"  # the table in a data set's blob
 
 _COMPRESSED = pa.ipc.IpcWriteOptions(compression="lz4", use_threads=False)
-_READING = pa.ipc.IpcReadOptions(use_threads=False)
 
 
 def write_chunk(draft: Draft, table: str, index: int, batch: pa.RecordBatch) -> None:
@@ -32,6 +31,11 @@ def open_table(blobs: Blobs, blob: Blob, table: str, codec: Codec | None = None)
     )
 
 
+def read_columns(blobs: Blobs, blob: Blob, index: int, places: list[int]) -> pa.RecordBatch:
+    """Some columns of one chunk of a data set, without decompressing the others."""
+    return _decode(blobs.read(blob, f"{DATA}/{index}"), places)
+
+
 def _encode(batch: pa.RecordBatch) -> memoryview:
     sink = pa.BufferOutputStream()
     is_measurements = all(map(pa.types.is_floating, batch.schema.types))  # which hardly compress
@@ -41,5 +45,6 @@ def _encode(batch: pa.RecordBatch) -> memoryview:
     return memoryview(sink.getvalue())
 
 
-def _decode(chunk: bytes) -> pa.RecordBatch:
-    return pa.ipc.open_stream(chunk, options=_READING).read_next_batch()
+def _decode(chunk: bytes, places: list[int] | None = None) -> pa.RecordBatch:
+    options = pa.ipc.IpcReadOptions(use_threads=False, included_fields=places)
+    return pa.ipc.open_stream(chunk, options=options).read_next_batch()

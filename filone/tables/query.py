@@ -67,6 +67,8 @@ def shown_columns(table: Table, chosen: str | None, mentioned: Iterable[str]) ->
 
 
 def _filter(table: Table, key: str, value: str) -> Filter:
+    if key not in table.layout.known and re.search("[<>!]", key):
+        raise InvalidError(f"Write the filter '{key}' as COLUMN.OP=VALUE, such as lift.gte=2.")
     name, _, operator = key.rpartition(".")
     if key in table.layout.known or key.endswith(LENGTH) or not name:
         name, operator = key, "eq"

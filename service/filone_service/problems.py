@@ -1,7 +1,7 @@
 """Turns every failure into `application/problem+json`."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from errno import ENOSPC
 from http import HTTPStatus
 from typing import Any
@@ -11,7 +11,14 @@ from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
-from filone.errors import FiloneError, InvalidError, Problem, StorageFullError, UnavailableError, suggestion
+from filone.errors import (
+    FiloneError,
+    InvalidError,
+    Problem,
+    StorageFullError,
+    UnavailableError,
+    suggestion,
+)
 from filone.mining.catalogue import CATALOGUE
 from filone.store.connection import AWAY, FULL
 
@@ -45,8 +52,7 @@ def _explained(error: Exception) -> FiloneError:
     if isinstance(error, FiloneError):
         return error
     if isinstance(error, RequestValidationError):
-        complaints = dict.fromkeys(map(_complaint, error.errors()[:5]))
-        return InvalidError(" ".join(complaints))
+        return InvalidError(_complaints(error.errors()[:100]))
     if isinstance(error, AWAY):
         return UnavailableError("Redis does not answer. Nothing accepted is lost; try again soon.")
     if isinstance(error, FULL) or getattr(error, "errno", None) == ENOSPC:
@@ -54,23 +60,37 @@ def _explained(error: Exception) -> FiloneError:
     return FiloneError("The request met a fault in Filone; the API's log has the details.")
 
 
-def _complaint(error: Mapping[str, Any]) -> str:
-    source, *path = error["loc"]
+def _complaints(errors: Sequence[Mapping[str, Any]]) -> str:
+    """One sentence a field. Where a value may have several forms, pydantic faults each."""
+    by_field: dict[str, list[Mapping[str, Any]]] = {}
+    for error in errors:
+        by_field.setdefault(_field(*error["loc"]), []).append(error)
+    deepest = [f for f in by_field if not any(other.startswith(f + ".") for other in by_field)]
+    return " ".join(_complaint(field, by_field[field]) for field in deepest[:3])
+
+
+def _field(source: str, *path: str | int) -> str:
     if source == "body" and path and path[0] in CATALOGUE:
-        del path[0]
-    field = ".".join(str(part) for part in path if not _UNION_MEMBER.fullmatch(str(part)))
-    given, message = error.get("input"), error["msg"]
+        path = path[1:]
+    return ".".join(str(part) for part in path if not _UNION_MEMBER.fullmatch(str(part))) or source
+
+
+def _complaint(field: str, errors: list[Mapping[str, Any]]) -> str:
+    error = min(errors, key=lambda error: error["type"] != "value_error")
     match error["type"]:
         case "union_tag_invalid":
             name = str(error["ctx"]["tag"])[:100]
             return f"algorithm: there is no '{name}'. {suggestion(name, CATALOGUE)}"
         case "union_tag_not_found":
-            return f"algorithm: this field is required. Choose from: {', '.join(CATALOGUE)}."
+            return f"algorithm: this is required. Choose from: {', '.join(CATALOGUE)}."
         case "missing":
             message = "this is required"
         case "value_error":
             message = str(error["ctx"]["error"])
-        case _ if isinstance(given, str | int | float):
-            message += f", not {given!r:.100}"
+        case _:
+            first, *others = dict.fromkeys(each["msg"] for each in errors)
+            message = ", or ".join([first, *(m.removeprefix("Input should be ") for m in others)])
+            if isinstance(given := error.get("input"), str | int | float):
+                message += f", not {given!r:.100}"
     ending = "" if message.endswith((".", "?")) else "."
-    return f"{field or source}: {message[0].lower()}{message[1:]}{ending}"
+    return f"{field}: {message[0].lower()}{message[1:]}{ending}"

@@ -131,6 +131,7 @@ def test_the_memory_limit_fails_a_job_with_advice(service):
         ({"input": {"where": [{"column": "column_1", "op": ">", "value": "x"}]}}, "give a number"),
         ({"input": {"bins": {"count": 3}}}, "input.bins"),
         ({"limits": {"seconds": 1e9}}, "FILONE_MAX_JOB_SECONDS"),
+        ({"params": {"k": 2, "init": "best"}}, "or 'random', or a valid list, not 'best'."),
         ({"sed": 1}, "Did you mean 'seed'?"),
     ],
 )

@@ -25,7 +25,7 @@ def suggested(predictions):
 
 
 def test_columns_match_by_name(service, segments):
-    rows = [{"debt": 90, "age": "20", "extra": "x"}, {"age": 60, "debt": None}]
+    rows = [{"debt": 90, "age": "20", "extra": {"x": [1]}}, {"age": 60, "debt": None}]
     assert checked(service.predict(segments, rows=rows), 200)["predictions"] == [
         {"cluster": 0, "distance": 0},
         {"cluster": 1, "distance": 40},
@@ -116,3 +116,18 @@ def test_the_predict_job_scores_baskets_and_invoice_lines(service, rules):
     job = service.run(lines, "predict", params, input={"transaction": "order", "item": "what"})
     rows = service.rows(job, "predictions")
     assert ([row["transaction"] for row in rows], suggested(rows)) == ([7, 9], [[], ["milk"]])
+
+
+def test_new_values_are_spelt_as_uploaded_ones_were(service):
+    table = service.upload("big,drink,plan\n10000000000,café,a\n20000000000,tea,b\n")
+    job = service.run(
+        table, "apriori", {"min_count": 1, "consequent": "plan"}, input={"target": "plan"}
+    )
+    rows = [{"big": 1e10, "drink": None}, {"big": None, "drink": " cafe\u0301"}]
+    assert suggested(service.predict(job, rows=rows).json()["predictions"]) == [["plan=a"]] * 2
+
+
+def test_a_model_of_a_one_hot_table_scores_baskets(service):
+    job = service.run(service.upload("tea,milk\n1,1\n1,1\n0,1\n"), "apriori", {"min_count": 2})
+    scored = service.run(service.upload("tea\n", format="baskets"), "predict", {"model": job["id"]})
+    assert suggested(service.rows(scored, "predictions")) == [["milk"]]

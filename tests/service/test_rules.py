@@ -149,14 +149,16 @@ def test_redundant_rules_go_on_request(service):
 
 
 @pytest.mark.parametrize(
-    "path", ["baskets/groceries.csv", "baskets/chess.dat", "tables/mushroom.csv"]
+    "path", ["baskets/groceries.csv", "baskets/connect.dat.gz", "tables/mushroom.csv"]
 )
 def test_a_spec_without_thresholds_chooses_some_and_says_so(service, public, path):
     job = service.run(public(path), "apriori")
     summary = job["result"]["summary"]
     assert 100 <= summary["rules"] < 2000 and summary["min_lift"] > 1
     assert f"min_count {summary['min_count']}" in job["warnings"][-1]
-    chosen = {name: summary[name] for name in ("min_support", "min_confidence", "min_lift")}
+    chosen = {
+        name: summary[name] for name in ("min_support", "min_confidence", "min_lift", "max_length")
+    }
     assert service.rows(service.run(public(path), "apriori", chosen), "rules") == service.rows(
         job, "rules"
     )
@@ -267,3 +269,38 @@ def test_a_taxonomy_from_columns_must_be_a_tree(service):
     tangled = service.upload(text + "3,tea,snacks\n")
     job = service.run(tangled, "multilevel", params, input=roles, ending="failed")
     assert "'tea' under both" in job["error"]["detail"]
+
+
+def test_levels_skip_other_columns_and_follow_where(service):
+    baskets, params = service.upload("cola,nuts\ntea,nuts\n", format="baskets"), {"min_count": 2}
+    priced = service.upload(
+        "id,item,group,price\n1,cola,drink,1.5\n2,tea,drink,1.5\n3,nuts,snack,2\n"
+    )
+    job = service.run(baskets, "multilevel", params | {"taxonomy": priced["id"]})
+    assert job["spec"]["params"]["levels"] == ["group", "item"]
+
+    pairs = service.upload("child,parent\ncola,drink\ntea,drink\ndrink,food\n", format="csv")
+    job = service.run(baskets, "multilevel", params | {"taxonomy": pairs["id"]}, ending="failed")
+    assert "one column for each level" in job["error"]["detail"]
+
+    lines = service.upload(
+        "order,item,aisle,n\n1,cola,drinks,1\n2,tea,drinks,1\n2,cola,returns,-1\n"
+    )
+    sold = {"where": [{"column": "n", "op": ">", "value": 0}]}
+    job = service.run(lines, "multilevel", params | {"levels": ["aisle"]}, input=sold)
+    assert counts(service, job) == {"aisle=drinks": 2}
+
+
+def test_a_taxonomy_groups_a_tables_column(service):
+    people = service.upload("city,plan\nRome,plus\nMilan,plus\nLyon,basic\n", format="csv")
+    places = service.upload("city,country\nRome,IT\nMilan,IT\nLyon,FR\n", format="csv")
+    job = service.run(people, "multilevel", {"taxonomy": places["id"], "min_count": 2})
+    assert (counts(service, job)["country=IT,plan=plus"], job["warnings"]) == (2, [])
+
+
+def test_a_search_for_thresholds_says_where_it_had_to_stop(service):
+    alike = service.upload(
+        (",".join("abcdefghijklmnopqrstuvwxyz") + "\n") * 2 + "a,b\n", format="baskets"
+    )
+    job = service.run(alike, "apriori", {"top_k": 10})
+    assert set(rules(service, job)) == {"a>b", "b>a"} and "max_length" in job["warnings"][0]

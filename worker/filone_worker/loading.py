@@ -19,7 +19,7 @@ from filone.settings import MB
 from filone.store.blobs import Blob, Blobs
 from filone.store.parcels import StoredModel
 from filone.store.records import Holding
-from filone.store.tables import DATA, open_table
+from filone.store.tables import DATA, open_table, read_columns
 from filone.tables.table import Table
 
 KEEP_BYTES = 256 * MB
@@ -124,15 +124,18 @@ class StoredSource:
         return open_table(self._blobs, self._blob(self._spec.dataset), DATA)
 
     @cached_property
-    def _needed_columns(self) -> list[str]:
-        spec = self.input
-        if spec.columns is None and spec.item is None:
-            return self._stored.layout.columns
+    def _needed_places(self) -> list[int]:
+        spec = self.input.model_copy(update={"exclude": []})
         named = {name for names in spec.named_columns().values() for name in names}
-        return [name for name in self._stored.layout.columns if name in named]
+        needs_all = spec.columns is None and spec.item is None
+        return [
+            n for n, name in enumerate(self._stored.layout.columns) if needs_all or name in named
+        ]
 
     def _needed_chunk(self, number: int) -> pa.RecordBatch:
-        return self._stored.chunk(number).select(self._needed_columns)
+        return read_columns(
+            self._blobs, self._blob(self._spec.dataset), number, self._needed_places
+        )
 
     @contextmanager
     def _timed(self) -> Iterator[None]:

@@ -12,13 +12,19 @@ from filone.data.readers.text import tidy
 
 def read_baskets(baskets: Baskets, intake: Intake) -> Spool:
     missing = [text.strip() for text in intake.options.missing]
+    if baskets.padding and not missing:
+        missing = [baskets.padding]
+        intake.warnings.append(
+            f"{baskets.padding!r} is taken for padding. Set missing= (empty) if it is an item."
+        )
     no_items = pa.array(["", *missing], pa.string())
     spool = Spool(intake.scratch)
     sizes = []
 
     def clean(lists: pa.ListArray) -> pa.RecordBatch:
         sizes.append(len(lists))
-        return _clean(lists, no_items)
+        lists = pc.list_slice(lists, baskets.labels) if baskets.labels else lists
+        return _clean(lists, no_items, baskets.wrapping)
 
     spool.fill(in_parallel(clean, baskets.blocks))
     if not spool.rows:
@@ -29,9 +35,9 @@ def read_baskets(baskets: Baskets, intake: Intake) -> Spool:
     return spool
 
 
-def _clean(lists: pa.ListArray, no_items: pa.StringArray) -> pa.RecordBatch:
+def _clean(lists: pa.ListArray, no_items: pa.StringArray, wrapping: str) -> pa.RecordBatch:
     written = lists.flatten().cast(pa.string()).fill_null("").dictionary_encode()
-    tidied = tidy(written.dictionary).dictionary_encode()
+    tidied = tidy(pc.utf8_trim(written.dictionary, wrapping)).dictionary_encode()
     names = tidied.dictionary
     items = tidied.indices.to_numpy()[written.indices.to_numpy()]
     owners = np.repeat(np.arange(len(lists)), pc.list_value_length(lists).fill_null(0))

@@ -37,7 +37,7 @@ def read_delimited(path: Path, intake: Intake) -> Grid | Baskets:
     span = whole(path).after(layout.skip)
     if layout.kind == "baskets":
         span = _without_last(span, intake.options.skip_footer or 0, delimiter)
-        return Baskets(split(lines.texts, delimiter) for lines in line_blocks(span))
+        return layout.baskets(split(lines.texts, delimiter) for lines in line_blocks(span))
 
     last = Span(path, _without_last(span, 1, delimiter).end, span.end)
     cells = next(_records(last, delimiter), Record([], 0, 0)).cells

@@ -22,6 +22,7 @@ from filone.data.readers.delimited import read_delimited
 from filone.data.readers.excel import read_excel
 from filone.data.readers.intake import Baskets, Grid, Intake
 from filone.data.readers.json_rows import read_json
+from filone.data.readers.listed import baskets_in_cells
 from filone.data.readers.options import Format, Ingested, ReadLimits, ReadOptions
 from filone.data.readers.spmf import read_spmf
 from filone.data.readers.stored import read_arrow, read_parquet
@@ -65,6 +66,10 @@ def ingest(
         for batch in spool.read():
             sink(batch)
         profile = profiling.result()
+    if isinstance(source, Grid) and any(source.names) and not source.names[0]:
+        index = profile.columns[0]  # as pandas and R write their row labels
+        is_whole = isinstance(index.min, int | None)
+        index.identifier |= index.name == "column_1" and is_whole and index.distinct == profile.rows
     intake.note(kind=profile.kind)
     return Ingested(profile, intake.reading, intake.warnings)
 
@@ -79,6 +84,8 @@ def _open(path: Path, intake: Intake) -> Grid | Baskets:
         raise InvalidError(f"format={named} was given, but the file is not that. Leave it out.")
     intake.note(format=found)
     source = readers[found](path, intake)
+    if isinstance(source, Grid) and found in (None, "excel"):
+        source = baskets_in_cells(source, intake) or source
     if intake.kind and isinstance(source, Grid) != (intake.kind == "table"):
         raise InvalidError(
             f"A file in {found} format cannot be read as {intake.kind}. Leave out format and kind;"

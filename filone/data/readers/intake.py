@@ -65,6 +65,9 @@ class Baskets(NamedTuple):
 
     blocks: Iterator[pa.ListArray]
     has_filler: bool = True  # a list with no items is only a blank line
+    labels: int = 0  # leading cells that name the basket
+    padding: str = ""  # the word that fills up short rows
+    wrapping: str = ""  # brackets and quotes to take off
 
 
 def no_rows() -> InvalidError:

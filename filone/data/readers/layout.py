@@ -2,13 +2,16 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
+import pyarrow as pa
+
 from filone.data.dataset import Kind
-from filone.data.readers.intake import Intake, no_rows, quoted
+from filone.data.readers.intake import Baskets, Intake, no_rows, quoted
 from filone.data.readers.shape import ENOUGH_ROWS, Row, Shape, filled, sort_of
+from filone.data.readers.spellings import NO_VALUE
 from filone.data.readers.text import PADDING
 from filone.errors import InvalidError
 
@@ -17,6 +20,7 @@ SAMPLE_CELLS = 20_000
 LONGEST_TITLE = 20
 
 _COMMENT = re.compile(r"[#%]+(\s|$)|//")
+_FIRST_ITEM = re.compile(r"(?i)(item|product|article)[ _]?[01]")
 _TOTAL = re.compile(r"(?i)((grand )?totals?|sum|summe|gesamt|totale|totaal):?")
 
 
@@ -31,6 +35,11 @@ class Layout(NamedTuple):
     names: list[str]  # blank where there is no header
     skip: int  # lines above the first row of data
     rows: list[Row]  # the first few
+    labels: int
+    padding: str
+
+    def baskets(self, blocks: Iterator[pa.ListArray]) -> Baskets:
+        return Baskets(blocks, True, self.labels, self.padding, wrapping_of(self.rows))
 
 
 def find_layout(records: Iterable[Record], intake: Intake, spaced: bool = False) -> Layout:
@@ -44,7 +53,15 @@ def find_layout(records: Iterable[Record], intake: Intake, spaced: bool = False)
             f" {quoted(filled(sample[0].cells)[0])}, are left out. Set skip_rows=0 to keep them."
         )
     sample = sample[title:]
-    shape = Shape([record.cells for record in sample], spaced)
+    rows = [record.cells for record in sample]
+    padding = _padding_word(rows)
+    blanked = [["" if cell == padding else cell for cell in row] for row in rows]
+    labels = 0 if intake.kind == "table" or options.header is False else _label_columns(blanked)
+    shape = Shape([row[labels:] for row in blanked if any(row[labels:])], spaced)
+    if labels:
+        intake.warnings.append(
+            f"Only items are read, not {quoted(rows[0][0])}. Set format=csv for a table."
+        )
     kind = intake.kind or _kind(shape, options.header)
     header = options.header
     if header is None:
@@ -54,11 +71,11 @@ def find_layout(records: Iterable[Record], intake: Intake, spaced: bool = False)
                 "The first row is taken for column names. Set header=false if it is a basket."
             )
     intake.note(kind=kind, header=header, skip_rows=sample[0].start)
-    rows = shape.rows[header:]
+    names, rows = rows[0] if header else [], rows[header:]
     if not rows:
         raise no_rows()
-    names = _names(shape.rows[0] if header else [], rows)
-    return Layout(kind, names, sample[0].end if header else sample[0].start, rows)
+    skip = sample[0].end if header else sample[0].start
+    return Layout(kind, _names(names, rows), skip, rows, labels, padding)
 
 
 def footer_rows(last: Row, layout: Layout, intake: Intake) -> int:
@@ -92,6 +109,31 @@ def _sample(records: Iterable[Record]) -> list[Record]:
     if not sample:
         raise no_rows()
     return sample
+
+
+def wrapping_of(rows: list[Row]) -> str:
+    """The brackets and quotes of lists that were printed by a program: `['milk', 'bread']`."""
+    ends = {cells[0][:1] + cells[-1][-1:] for cells in map(filled, rows) if cells}
+    return min(ends) + "'\" " if ends in ({"[]"}, {"{}"}) else ""
+
+
+def _padding_word(rows: list[Row]) -> str:
+    """A missing value such as NaN that only ever fills up the ends of equally long rows."""
+    words = {row[-1] for row in rows} & NO_VALUE - {""}
+    if len(words) != 1 or len(set(map(len, rows))) > 1:
+        return ""
+    word = min(words)
+    counts = [row.count(word) for row in rows]
+    at_ends = all(word not in row[: len(row) - n] for row, n in zip(rows, counts, strict=True))
+    fewest = 2 if word == "NA" else 1  # which is also a code
+    return word if at_ends and min(counts) == 0 and fewest <= max(counts) < len(rows[0]) else ""
+
+
+def _label_columns(rows: list[Row]) -> int:
+    """How many columns come before the items, under a header such as `TID,Item 1,Item 2`."""
+    labels = next((n for n, name in enumerate(rows[0]) if _FIRST_ITEM.fullmatch(name)), 0)
+    items = [row[labels:] for row in rows if any(row[labels:])]
+    return labels if labels and len(items) > 1 and Shape(items).is_listing_items else 0
 
 
 def _kind(shape: Shape, header: bool | None) -> Kind:

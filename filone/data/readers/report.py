@@ -5,7 +5,7 @@ from collections.abc import Collection
 
 import pyarrow.compute as pc
 
-from filone.data.profile import column_type
+from filone.data.dataset import column_type
 from filone.data.readers import spellings
 from filone.data.readers.inference import Judge, Verdict
 from filone.data.readers.intake import Grid, Intake, quoted

@@ -84,6 +84,11 @@ class Shape:
             return False
         return bool(_ITEM.match(stem)) or (self._share_short >= 0.3 and self._wandering > 0.2)
 
+    @property
+    def is_listing_items(self) -> bool:
+        """Unlike the answers to a questionnaire's Item 1, Item 2, no row holds a value twice."""
+        return self.has_item_header and self._repeating < 0.1
+
     @cached_property
     def has_names_over_values(self) -> bool:
         return (

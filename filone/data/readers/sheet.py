@@ -21,7 +21,7 @@ def read_sheet(cells: pa.RecordBatch, intake: Intake) -> Grid | Baskets:
         return (cells[start : min(start + step, end)] for start in range(layout.skip, end, step))
 
     if layout.kind == "baskets":
-        return Baskets(map(_rows_as_lists, blocks()))
+        return layout.baskets(map(_rows_as_lists, blocks()))
     return Grid(layout.names, blocks, lambda row: f"Row {layout.skip + row + 1}", has_filler=True)
 
 

@@ -15,8 +15,7 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from filone.data.dataset import ColumnType
-from filone.data.profile import column_type
+from filone.data.dataset import ColumnType, column_type
 from filone.data.readers import spellings
 from filone.data.readers.inference import Evidence, Judge, Verdict
 from filone.data.readers.intake import Grid, Intake, no_rows

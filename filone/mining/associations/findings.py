@@ -13,7 +13,7 @@ from filone.mining.algorithm import Inputs, Model, Preview, Result
 from filone.mining.associations import nodes as tree
 from filone.mining.associations.codecs import CODECS
 from filone.mining.associations.measures import OPTIONAL, USUAL
-from filone.mining.associations.params import RuleParams
+from filone.mining.associations.params import UNLIMITED, RuleParams
 from filone.mining.context import Context, Parcel
 from filone.tables.query import parse_query
 from filone.tables.scan import page
@@ -24,6 +24,7 @@ class Thresholds(NamedTuple):
     count: int  # type: ignore[assignment]
     confidence: float
     lift: float
+    length: int
 
 
 @dataclass(frozen=True)
@@ -88,7 +89,8 @@ def rule_result(
     if not itemsets:
         context.warn(_nothing_frequent(census, found.thresholds.count))
     elif params.rules and not rules:
-        context.warn("No rule meets the thresholds; try a lower min_support or min_confidence.")
+        cure = "lower thresholds or fewer constraints" if params.longest > 1 else "max_length 2"
+        context.warn(f"No rule qualifies; try {cure}.")
 
     model = None
     if params.rules:
@@ -106,6 +108,7 @@ def rule_result(
         "min_support": found.thresholds.count / census.size,
         "min_confidence": found.thresholds.confidence,
         "min_lift": found.thresholds.lift,
+        "max_length": found.thresholds.length if found.thresholds.length < UNLIMITED else None,
     }
     previews = {
         "itemsets": Preview("-count", first_chunk_only=found.commonest_first),

@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from filone.arrays import Bools, Int32s, Ints
 from filone.data.baskets import Baskets
-from filone.data.selection import require_rows
+from filone.data.selection import choose_rows, require_rows
 from filone.mining.algorithm import Result, Source
 from filone.mining.associations import thresholds
 from filone.mining.associations.constraints import Focus, side_limits
@@ -58,7 +58,10 @@ class LevelMiner:
     ) -> None:
         require_rows(source.whole().size)
         assert params.levels is not None
-        taxonomy = source.dataset(params.taxonomy).select(params.levels)
+        taxonomy = source.dataset(params.taxonomy)
+        if params.taxonomy is None:
+            taxonomy = choose_rows(taxonomy, source.input, [], context.warn).table
+        taxonomy = taxonomy.select(params.levels)
         self._hierarchy = build_hierarchy(source.whole(), taxonomy, context.warn)
         self._baskets, self._levels = self._hierarchy.baskets, params.levels
         self._params, self._context = params, context
@@ -74,7 +77,7 @@ class LevelMiner:
             ]
             confidences = params.by_level(params.min_confidence)
             least = [
-                Thresholds(*pair, params.min_lift or 0)
+                Thresholds(*pair, params.min_lift or 0, params.longest)
                 for pair in zip(counts, confidences, strict=True)
             ]
             found = self._find(least, self._context)
@@ -100,7 +103,7 @@ class LevelMiner:
         itemsets: list[Piece] = []
         rules: list[Piece] = []
         tests = 0.0
-        for depth, (level, (_, confidence, lift)) in enumerate(
+        for depth, (level, (_, confidence, lift, _)) in enumerate(
             zip(self._levels, least, strict=True)
         ):
             stage = context.stage(depth / len(least), (depth + 1) / len(least))
@@ -144,11 +147,11 @@ class LevelMiner:
         search = _Unrelated(
             focus.narrowed(self._baskets), min_count, context, self._hierarchy.ancestors
         )
-        nodes = search.mine(params.longest)
+        nodes = search.mine(least[depth].length)
         if focus.drops_baskets:
             nodes = recounted(Database.of(self._baskets, min_count), nodes, context.for_part())
         here = focus._replace(groups=np.vstack([focus.groups, depths == depth]))
-        return nodes, here.hide_others(nodes, params.longest)
+        return nodes, here.hide_others(nodes, least[depth].length)
 
     def _under_frequent_groups(self, least: list[Thresholds]) -> Bools:
         needed = np.array([each.count for each in least])[self._hierarchy.depths]

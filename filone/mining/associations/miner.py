@@ -60,9 +60,10 @@ class Miner:
         params, census, context = self._params, self._census, self._context
         if params.has_support:
             count = params.min_count or least_count(params.min_support or 0, census.size)
-            found = self._find(
-                Thresholds(count, params.min_confidence or 0, params.min_lift or 0), context
+            least = Thresholds(
+                count, params.min_confidence or 0, params.min_lift or 0, params.longest
             )
+            found = self._find(least, context)
         else:
             data = thresholds.Range(census.size, int(census.counts.max(initial=0)))
             found = thresholds.search(self._find, params, data, context)
@@ -76,19 +77,19 @@ class Miner:
         is_maximal, is_focused = params.itemsets == "maximal", focus.drops_baskets
         is_plain = self._method == "eclat" and focus.allowed.all() and not is_focused
         if is_condensed and is_plain and not params.rules:
-            search = closed.Search(least.count, params.longest, is_maximal)
+            search = closed.Search(least.count, least.length, is_maximal)
             pieces = flat_pieces(closed.mine(self._source.whole(), search, context), items)
             return Findings(least, {"itemsets": itemsets_table(pieces, census, items)})
 
         # Whether an itemset is closed shows only in those that are one item longer.
         halfway = 0.6 if params.rules else 1
         nodes, passes = self._search(
-            least.count, params.longest + is_condensed, context.stage(0, halfway)
+            least.count, least.length + is_condensed, context.stage(0, halfway)
         )
         index = CountIndex.of_tree(nodes, items) if params.rules or is_condensed else None
         shown = hide_covered(nodes, index, is_maximal) if index and is_condensed else nodes
         if is_condensed or is_focused:
-            shown = focus.hide_others(shown, params.longest)
+            shown = focus.hide_others(shown, least.length)
         pieces = tree_pieces(shown, items, census.size, has_hidden=shown is not nodes)
         tables = {"itemsets": itemsets_table(pieces, census, items)}
         if index and params.rules:

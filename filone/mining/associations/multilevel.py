@@ -7,7 +7,9 @@ import pyarrow as pa
 from pydantic import Field, model_validator
 
 from filone.data.baskets import BASKETS, Baskets
+from filone.data.dataset import ITEMS, Profile
 from filone.data.input import Input
+from filone.data.selection import listed
 from filone.errors import InvalidError, suggestion
 from filone.mining.algorithm import Algorithm, Facts, Result, Source
 from filone.mining.associations.codecs import CODECS, recommender
@@ -40,7 +42,7 @@ class MultilevelParams(RuleParams):
         None,
         min_length=1,
         max_length=MAX_LEVELS,
-        description="Columns, from the top down to the items. By default all those of `taxonomy`, "
+        description="Columns, from the top down to the items. By default those of `taxonomy`, "
         "from the fewest values to the most.",
     )
     direction: Literal["bottom_up", "top_down"] = Field(
@@ -88,9 +90,8 @@ class MultilevelParams(RuleParams):
             ]
         elif profile.kind != "table":
             raise InvalidError("params.taxonomy: it must be a table; upload it with format=csv.")
-        finest_first = sorted(profile.columns, key=lambda column: -column.distinct)
-        names = [column.name for column in reversed(finest_first)]
-        self.levels = self.levels or names
+        names = [column.name for column in profile.columns]
+        self.levels = self.levels or _default_levels(profile, facts)
         for level in self.levels:
             if level not in names:
                 raise InvalidError(
@@ -117,6 +118,29 @@ class MultilevelParams(RuleParams):
         if threshold is None:
             return []
         return threshold if isinstance(threshold, list) else [threshold] * len(levels)
+
+
+def _default_levels(taxonomy: Profile, facts: Facts) -> list[str]:
+    """From the fewest values to the most. Numbers are a level only if the items are numbers."""
+    mined = [c for c in facts.profile.columns if c.name in (facts.input.item, ITEMS)]
+    items = [str(common.value) for column in mined for common in column.commonest]
+    are_numbered = bool(items) and all(item.isdigit() for item in items)
+    columns = [
+        column
+        for column in taxonomy.columns
+        if column.type == "category" or (are_numbered and isinstance(column.min, int))
+    ]
+    columns.sort(key=lambda column: -column.distinct)
+    labels = [column.name for column in columns if column.distinct == taxonomy.rows]
+    if len(labels) > 1 and len(columns) > 2:
+        raise InvalidError(
+            f"params.levels: any of {listed(labels)} could hold the items. Name the taxonomy's "
+            "columns, from the top down to the items."
+        )
+    levels = [column.name for column in reversed(columns)]
+    if len(levels) < len(taxonomy.columns):
+        facts.warn(f"Of the taxonomy's columns, only these are levels: {listed(levels)}.")
+    return levels
 
 
 # The same form, shown on a sample that holds its own taxonomy.

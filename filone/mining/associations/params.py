@@ -9,6 +9,7 @@ from filone.mining.algorithm import Params
 from filone.mining.associations.measures import OptionalMeasure
 from filone.spec import Spec
 
+UNLIMITED = 1 << 30
 _ALIASES = {"minsupp": "min_support", "minconf": "min_confidence"}
 
 
@@ -88,8 +89,10 @@ class RuleParams(Params):
 
     @property
     def longest(self) -> int:
-        sides = (self.antecedent.max_length or 1 << 30) + (self.consequent.max_length or 1 << 30)
-        return min(self.max_length or sides, sides)
+        sides = (self.antecedent.max_length or UNLIMITED) + (
+            self.consequent.max_length or UNLIMITED
+        )
+        return min(self.max_length or UNLIMITED, sides)
 
 
 def least_count(support: float, baskets: int) -> int:

@@ -83,7 +83,9 @@ class Recommender:
             names, homes = lists.flatten(), pc.list_parent_indices(lists).to_numpy()
         else:
             cells = [self._recipe.items(name, new[name]) for name in self._recipe.inputs]
-            names = pa.concat_arrays([column.dictionary_decode() for column in cells])
+            names = pa.concat_arrays(
+                [of.take(pa.array(codes, mask=codes < 0)) for codes, of in cells]
+            )
             homes = np.tile(np.arange(len(new)), len(cells))
             filled = names.is_valid().to_numpy(zero_copy_only=False).reshape(len(cells), -1).T
             is_filled = np.ascontiguousarray(np.hstack([is_filled, filled]))

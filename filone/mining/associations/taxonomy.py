@@ -34,9 +34,12 @@ def build_hierarchy(baskets: Baskets, taxonomy: pa.Table, warn: Warn) -> Hierarc
     levels = taxonomy.column_names
     taxonomy = pa.table({level: as_text(taxonomy[level]) for level in levels})
     taxonomy = taxonomy.group_by(levels, use_threads=False).aggregate([])
-    nodes = [pc.binary_join_element_wise(level, taxonomy[level], "=") for level in levels[:-1]]
-    nodes.append(taxonomy[levels[-1]])
-    _check_coverage(baskets, nodes[-1], levels[-1], warn)
+    nodes = [pc.binary_join_element_wise(level, taxonomy[level], "=") for level in levels]
+    described = baskets.items_by_column.get(levels[-1])  # if the items are a table's cells
+    if described is None:
+        nodes[-1], described = taxonomy[levels[-1]], baskets.names
+        _refuse_parent_list(baskets, taxonomy)
+    _check_coverage(described, nodes[-1], levels[-1], warn)
 
     by_level = {
         level: cells.drop_null().unique() for level, cells in zip(levels, nodes, strict=True)
@@ -56,14 +59,25 @@ def build_hierarchy(baskets: Baskets, taxonomy: pa.Table, warn: Warn) -> Hierarc
     order = pc.index_in(extended.names, names).to_numpy()
     numbers = np.full(len(names) + 1, -1, np.int32)  # the last cell maps −1 to itself
     numbers[order] = np.arange(len(order))
-    by_column = baskets.items_by_column | by_level | {levels[-1]: baskets.names}
+    by_column = baskets.items_by_column | by_level | {levels[-1]: described}
     extended = replace(extended, recipe=baskets.recipe, items_by_column=by_column)
     return Hierarchy(extended, levels, depths[order], numbers[ancestors[order]])
 
 
-def _check_coverage(baskets: Baskets, items: pa.ChunkedArray, column: str, warn: Warn) -> None:
-    outside = baskets.names.filter(pc.invert(pc.is_in(baskets.names, items.combine_chunks())))
-    if len(outside) == len(baskets.names):
+def _refuse_parent_list(baskets: Baskets, taxonomy: pa.Table) -> None:
+    """In a list of children and parents, the groups turn up among the items."""
+    parents, children = (cells.combine_chunks() for cells in taxonomy.columns[-2:])
+    inner = children.filter(pc.and_(pc.is_in(children, parents), pc.not_equal(children, parents)))
+    if taxonomy.num_columns == 2 and len(inner) and not pc.is_in(inner, baskets.names).true_count:
+        raise InvalidError(
+            f"The taxonomy lists the group '{inner[0]}' as an item, so it seems to pair children "
+            "with parents. Give it one row for each item, and one column for each level."
+        )
+
+
+def _check_coverage(names: pa.Array, items: pa.ChunkedArray, column: str, warn: Warn) -> None:
+    outside = names.filter(pc.invert(pc.is_in(names, items.combine_chunks())))
+    if len(outside) == len(names):
         raise InvalidError(
             f"No item of the baskets is in the taxonomy's column '{column}'. Name the taxonomy's "
             "columns in params.levels, from the top down to the items."

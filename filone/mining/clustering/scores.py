@@ -1,23 +1,23 @@
 """How good a clustering is: by its own geometry, and against known classes."""
 
+import math
+
 import numpy as np
 
 from filone.arrays import Floats, Int32s, Ints
 from filone.mining.compiled.kernel import summing_kernel
 from filone.mining.context import Context
 
-SILHOUETTE_ROWS = 1000
-SILHOUETTE_ROWS_PER_CLUSTER = 10
-SILHOUETTE_MAX_ROWS = 10_000
+SAMPLE_ROWS, FEWEST_SAMPLE_ROWS, SAMPLE_ROWS_PER_CLUSTER = 1000, 150, 10
+SAMPLE_WORK = 100_000_000  # differences; fewer rows are sampled from wide data
 TASK_WORK = 4_000_000
 
 
 def silhouette(points: Floats, labels: Int32s, context: Context) -> tuple[float | None, int]:
     """The mean silhouette within a sample, since all pairs are too many, and the sample's size."""
-    wanted = np.clip(
-        SILHOUETTE_ROWS_PER_CLUSTER * (labels.max() + 1), SILHOUETTE_ROWS, SILHOUETTE_MAX_ROWS
-    )
-    size = min(len(points), int(wanted))
+    wanted = max(SAMPLE_ROWS_PER_CLUSTER * (int(labels.max()) + 1), SAMPLE_ROWS)
+    affordable = max(math.isqrt(SAMPLE_WORK // (points.shape[1] + 4)), FEWEST_SAMPLE_ROWS)
+    size = min(len(points), wanted, affordable)
     rows = np.random.default_rng(context.seed).choice(len(points), size, replace=False)
     rows = rows[np.lexsort((rows, labels[rows]))]
     starts = np.flatnonzero(np.diff(labels[rows], prepend=-1, append=-1))

@@ -7,7 +7,8 @@ from pydantic_core import to_json
 from filone.data.dataset import Profile
 from filone.errors import ConflictError, InvalidError, NotFoundError
 from filone.jobs import JobSpec
-from filone.mining.algorithm import Inputs
+from filone.mining.algorithm import ModelFacts
+from filone.mining.catalogue import CATALOGUE
 from filone.store.records import Holding, new_id
 from filone_service.models.lookup import find_model
 from filone_service.routing import Call
@@ -17,7 +18,7 @@ async def checked_fields(call: Call, spec: JobSpec) -> dict[str, Any]:
     """Names become ids here, so that a later upload or model switch cannot change the job."""
     holdings: dict[str, Holding] = {}
     profiles: dict[str, Profile] = {}
-    models: dict[str, Inputs] = {}
+    models: dict[str, ModelFacts] = {}
     for path, holder, field, kind in spec.references():
         try:
             if kind == "dataset":
@@ -27,7 +28,7 @@ async def checked_fields(call: Call, spec: JobSpec) -> dict[str, Any]:
             else:
                 model = await find_model(call, getattr(holder, field))
                 id, holding = model.job, Holding(blob=model.blob, algorithm=model.algorithm)
-                models[id] = model.inputs
+                models[id] = ModelFacts(model.inputs, CATALOGUE[model.algorithm].takes_baskets)
         except (NotFoundError, ConflictError) as error:
             raise InvalidError(f"{path}: {error}") from error
         holdings[id] = holding

@@ -36,9 +36,7 @@ class ModelList(BaseModel):
 
 
 class PredictionRequest(Spec):
-    rows: list[dict[str, Cell | None]] | None = Field(
-        None, min_length=1, max_length=MAX_PREDICTIONS
-    )
+    rows: list[dict[str, Any]] | None = Field(None, min_length=1, max_length=MAX_PREDICTIONS)
     baskets: list[list[Cell]] | None = Field(None, min_length=1, max_length=MAX_PREDICTIONS)
     top: Top = 10
 

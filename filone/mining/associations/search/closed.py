@@ -66,7 +66,8 @@ def _mine_heads(
         items = frequent_beside(database, head, neighbours, search.min_count, scratch)[0]
         bits = bit_rows(4 * len(items) + 2, words_of(database, head))
         fill_bits(database, head, neighbours, items, bits, scratch)
-        found, used, added = _descend(database, head, has_all, items, bits, search, tally, found, used, room - size
+        found, used, added = _descend(
+            database, head, has_all, items, bits, search, tally, found, used, room - size
         )
         size += added
     return found[:used], size
@@ -142,7 +143,9 @@ def _descend(
         firsts[depth] = cursors[depth] = stops[depth - 1]
         stops[depth], limits[depth], lengths[depth] = free, slots[chosen], length
         if search.maximal:
-            cursors[depth] = _look_ahead(bits, slots, firsts[depth], free, limits[depth], search.min_count)
+            cursors[depth] = _look_ahead(
+                bits, slots, firsts[depth], free, limits[depth], search.min_count
+            )
     return found, used, size
 
 

@@ -43,7 +43,9 @@ def count_in_place(database: Database, nodes: Ints) -> None:
         if size:
             # A row for each item, then one for each length on the path.
             bits = bit_rows(size + deepest + 1, words_of(database, head))
-            fill_bits(database, head, neighbours_of(database, head, head), items[:size], bits, scratch)
+            fill_bits(
+                database, head, neighbours_of(database, head, head), items[:size], bits, scratch
+            )
             for place in range(start + 1, stop):
                 item, length = item_of(nodes[place]), length_of(nodes[place])
                 parent = size + length - 1 if length > 2 else rows[item]

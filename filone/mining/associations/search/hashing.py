@@ -1,5 +1,6 @@
 """Park, Chen and Yu's variant of Apriori: a hash filter on pairs, and baskets that shrink."""
 
+from functools import reduce
 from itertools import pairwise
 
 import numpy as np
@@ -17,7 +18,7 @@ from filone.mining.associations.search.projection import Database
 from filone.mining.compiled.buffers import grown
 from filone.mining.compiled.kernel import kernel
 
-FEWEST_BITS, MOST_BITS = 10, 24  # of a bucket's number
+FEWEST_BITS, MOST_BITS = 10, 21  # of a bucket's number
 WORTHWHILE_TRIM = 0.2  # trimming stops once it removes less than this share of the occurrences
 
 
@@ -33,7 +34,10 @@ class Hashing(Levelwise):
         buckets = threads.map(
             lambda part: _fill_buckets(baskets.offsets[part], baskets.items, bits), self._parts()
         )
-        is_frequent = np.sum(buckets, axis=0, dtype=np.int64) >= self._min_count
+        least = self._min_count
+        is_frequent = (
+            reduce(lambda a, b: np.minimum(a, least) + np.minimum(b, least), buckets) >= least
+        )
         singles, sizes = items[:, None].astype(np.int32), [0]
 
         def count(heads: tuple[int, int]) -> Level:
@@ -70,7 +74,9 @@ class Hashing(Levelwise):
 
     def _parts(self) -> list[slice]:
         """Of the baskets' offsets, one for each thread."""
-        ends = np.linspace(0, self._baskets.size, self._context.threads.count + 1).astype(int)
+        ends = np.linspace(0, self._baskets.size, min(self._context.threads.count, 4) + 1).astype(
+            int
+        )
         return [slice(start, stop + 1) for start, stop in pairwise(ends)]
 
 

@@ -102,7 +102,9 @@ def neighbours_of(database: Database, head: int, limit: int) -> Neighbours:
         most += offsets[basket + 1] - offsets[basket]
     met, homes, size = np.empty(most, np.int32), np.empty(most, np.int32), np.uint64(0)
     for home in range(len(holders)):
-        for place in range(np.uint64(offsets[holders[home]]), np.uint64(offsets[holders[home] + 1])):
+        for place in range(
+            np.uint64(offsets[holders[home]]), np.uint64(offsets[holders[home] + 1])
+        ):
             if items[place] >= limit:
                 break
             met[size], homes[size] = items[place], home
