@@ -184,7 +184,8 @@ def encoded(cells: pa.ChunkedArray) -> tuple[pa.Array, Int32s]:
     chunks = cells.dictionary_encode().chunks
     if not chunks:
         return pa.array([], cells.type), np.empty(0, np.int32)
-    return chunks[-1].dictionary, np.concatenate([c.indices.fill_null(-1) for c in chunks])
+    codes = [c.indices.fill_null(-1) if c.null_count else c.indices for c in chunks]
+    return chunks[-1].dictionary, np.concatenate(codes)
 
 
 def class_codes(cells: pa.ChunkedArray) -> Ints:
