@@ -21,3 +21,8 @@ def kernel(function: Function, **options: Any) -> Function:
 def summing_kernel(function: Function) -> Function:
     """A kernel whose sums may be split across SIMD lanes: the same way on every run."""
     return kernel(function, fastmath={"reassoc", "contract"})
+
+
+def lean_kernel(function: Function) -> Function:
+    """A kernel that allocates nothing, so passing arrays around costs no reference counting."""
+    return kernel(function, _nrt=False)
