@@ -88,7 +88,19 @@ def run(source: Source[Subjects], params: PredictParams, context: Context) -> Re
 
     batches = context.map(predict, range(0, len(rows), BATCH_ROWS), "Predicting")
     predictions = beside(labels, pa.concat_tables(batches))
-    return Result({"rows": len(rows)}, {"predictions": Table.of(predictions)})
+    return Result({"rows": len(rows)}, {"predictions": _compact(predictions)})
+
+
+def _compact(predictions: pa.Table) -> Table:
+    """A predictor may give one column as indices into texts, which are then stored only once."""
+    for place, name in enumerate(predictions.column_names):
+        cells = predictions[place]
+        if pa.types.is_dictionary(cells.type):
+            indices = pa.chunked_array([chunk.indices for chunk in cells.chunks])
+            table = Table.of(predictions.set_column(place, name, indices))
+            layout = table.layout.model_copy(update={"coded": [name]})
+            return Table(layout, table.stored, vocabulary=cells.chunk(0).dictionary)
+    return Table.of(predictions)
 
 
 ALGORITHM = Algorithm(

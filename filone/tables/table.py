@@ -17,6 +17,7 @@ class Layout(BaseModel):
     sizes: list[int]  # rows in each chunk; there is always a chunk, if only an empty one
     columns: list[str]  # as shown: stored ones and formulas
     optional: list[str] = []  # formulas that are shown only when asked for
+    coded: list[str] = []  # stored as indices into the vocabulary, and shown as its strings
     constants: dict[str, float] = {}
 
     @property
@@ -73,6 +74,8 @@ class Table:
         return map(self.chunk, range(len(self.layout.sizes)))
 
     def column(self, chunk: pa.RecordBatch, name: str) -> pa.Array:
+        if name in self.layout.coded and self.vocabulary is not None:
+            return self.vocabulary.take(chunk[name])
         if name not in self.codec.formulas:
             return chunk[name]
 
