@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from benchmarks import associations, clustering, latency, uploads, variants
+from benchmarks import associations, clustering, latency, trees, uploads, variants
 
 SUITES = {
     "itemsets": associations.itemsets,
@@ -14,6 +14,10 @@ SUITES = {
     "partitions": variants.partitions,
     "lloyd": clustering.lloyd,
     "kmeans": clustering.defaults,
+    "trees-quality": trees.quality,
+    "trees": trees.growth,
+    "trees-large": trees.large,
+    "trees-predict": trees.prediction,
     "latency": latency.tiny_jobs,
     "uploads": uploads.run,
 }

@@ -1,0 +1,1 @@
+"""Classifiers, and the evaluation and prediction that they share."""
