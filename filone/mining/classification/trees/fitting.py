@@ -26,6 +26,8 @@ from filone.mining.context import Context
 
 MULTIWAY_VALUES = 3  # with more, a branch for each wins on gain and then runs out of rows
 VALIDATION_SHARE = 0.25
+NOISE_SLACK = 0.25  # of a standard error
+ACCURACY_SLACK = 0.001
 INNER_FOLDS = {2_000: 10, 10_000: 5}  # by the most rows; beyond them one split is steady enough
 
 
@@ -121,8 +123,10 @@ def _best_on_validation(
     else:
         quietly = partial(errors_on, context=context.for_part())
         by_split = context.map(quietly, splits, "Choosing the tree's size")
-    # Of equals, the first way and the highest price.
-    rival, step = divmod(int(np.sum(by_split, axis=0)[:, ::-1].argmin()), len(prices))
+    errors = np.sum(by_split, axis=0)
+    # Accuracy too slight to measure, or to matter, is not worth a larger tree.
+    slack = min(NOISE_SLACK * errors.min() ** 0.5, ACCURACY_SLACK * np.count_nonzero(splits))
+    rival, step = np.argwhere(errors[:, ::-1] <= errors.min() + slack)[0]
     return rivals[rival], float(prices[-1 - step])
 
 
