@@ -2,6 +2,7 @@
 
 import argparse
 import logging
+import os
 import socket
 import sys
 from pathlib import Path
@@ -62,6 +63,8 @@ def _worker(arguments: argparse.Namespace, settings: "Settings") -> None:
 
         sys.exit(0 if is_ready_here(settings) else "filone: no worker on this host is ready.")
 
+    # Arrow's own allocator keeps what it frees, where numpy cannot reuse it. It chooses on import.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     from filone_worker.main import run_worker
 
     run_worker(settings)
