@@ -25,10 +25,11 @@ def giveaways(data: Labelled, seed: int) -> list[str]:
     alike = (values[:, 1:] == values[:, :-1]) | (gaps[:, 1:] & gaps[:, :-1])
     neighbours = alike | is_ordered[:, None]
     changes = (neighbours & (classes[:, 1:] != classes[:, :-1])).sum(axis=1)
-    changes -= is_ordered * (np.count_nonzero(shares) - 1)  # from one class's range to the next
-    expected = neighbours.sum(axis=1) * (1 - shares @ shares)
-    telling = (expected >= FEWEST_EXPECTED) & (changes <= TOLERANCE * expected)
-    telling &= 2 * neighbours.sum(axis=1) >= len(sample) - 1
+    pairs = neighbours.sum(axis=1)
+    unavoidable = is_ordered * (np.count_nonzero(shares) - 1)  # from one class's range to the next
+    expected = pairs * (1 - shares @ shares) - unavoidable
+    telling = (expected >= FEWEST_EXPECTED) & (changes - unavoidable <= TOLERANCE * expected)
+    telling &= 2 * pairs >= len(sample)
     return [data.features[column].name for column in np.flatnonzero(telling)]
 
 

@@ -15,6 +15,8 @@ from filone.mining.classification.folds import FEWEST_ROWS
 from filone.mining.context import Context, Parcel, Part
 from filone.mining.predict import BATCH_ROWS
 
+BATCH_PROBABILITIES = 1 << 20
+
 
 class Trained(NamedTuple):
     recipe: Recipe
@@ -43,14 +45,15 @@ def train(classifier: Classifier, rows: Labelled, context: Context) -> Trained:
 
 def examine(trained: Trained, rows: Labelled, context: Context) -> Outcome:
     predicted, scores = np.empty(len(rows), np.int32), np.empty(len(rows))
+    step = min(BATCH_ROWS, BATCH_PROBABILITIES // len(rows.target.labels))
 
     def decide(start: int) -> None:
-        batch = slice(start, start + BATCH_ROWS)
+        batch = slice(start, start + step)
         values = trained.recipe.apply(np.ascontiguousarray(rows.values[:, batch]))
         decisions = trained.fitted.decide(values)
         predicted[batch], scores[batch] = decisions.classes, decisions.probabilities[:, -1]
 
-    context.map(decide, range(0, len(rows), BATCH_ROWS), "Scoring")
+    context.map(decide, range(0, len(rows), step), "Scoring")
     return Outcome(rows.classes, predicted, scores, np.full(len(rows), trained.majority, np.int32))
 
 

@@ -19,7 +19,6 @@ from filone.mining.compiled.tree_impurity import (
 
 EXHAUSTIVE = 10  # the most values whose every subset is tried
 ORDERINGS = 8  # beyond that, the most classes by whose share the values are put in order
-LEFT = 1
 _SHARE_STEPS = float(1 << (62 - ROW_BITS))
 
 
@@ -65,7 +64,7 @@ def group_by_value(
         takes_rare = value == commonest and 0 < rare < scoring.min_leaf
         if histogram.sizes[value] < scoring.min_leaf or takes_rare:
             histogram.groups[value] = 0
-            _move(tally, histogram, value, LEFT)
+            _move(tally, histogram, value, 1)
             continue
         weight = term_sum = 0.0
         for cell in range(histogram.starts[value], histogram.starts[value + 1]):
@@ -91,15 +90,10 @@ def group_in_two(
     best = np.inf
     for label in tally.present[: 1 if two_classes else ORDERINGS]:
         order = histogram.order[:values]
-        for value in range(values):
-            count = 0
-            for cell in range(histogram.starts[value], histogram.starts[value + 1]):
-                count += histogram.counts[cell] * (histogram.labels[cell] == label)
-            order[value] = int(count / histogram.sizes[value] * _SHARE_STEPS) << ROW_BITS | value
-        heapsort(order)
+        _order_by_share(histogram, label, order)
         left_rows = best_place = 0
         for place in range(1, values):
-            left_rows += _move(tally, histogram, order[place - 1] & ROW_MASK, LEFT)
+            left_rows += _move(tally, histogram, order[place - 1] & ROW_MASK, 1)
             cost = split_cost(scoring, tally)
             if cost < best and min(left_rows, rows - left_rows) >= scoring.min_leaf:
                 best, best_place = cost, place
@@ -107,6 +101,28 @@ def group_in_two(
         for place in range(values if best_place else 0):
             histogram.groups[order[place] & ROW_MASK] = place >= best_place
     return best
+
+
+@lean_kernel
+def _order_by_share(histogram: Histogram, label: int, order: Ints) -> None:
+    """Among many values, most have none or all of their rows in a class, and need no sorting."""
+    none, every = 0, len(order)
+    for value in range(len(order)):
+        count = 0
+        for cell in range(histogram.starts[value], histogram.starts[value + 1]):
+            count += histogram.counts[cell] * (histogram.labels[cell] == label)
+        key = int(count / histogram.sizes[value] * _SHARE_STEPS) << ROW_BITS | value
+        place = value - (len(order) - every)  # after the values of no share and those to sort
+        if count == histogram.sizes[value]:
+            every -= 1
+            order[every] = key
+        elif count:
+            order[place] = key
+        else:
+            order[place] = order[none]
+            order[none] = key
+            none += 1
+    heapsort(order[none:every])
 
 
 @lean_kernel

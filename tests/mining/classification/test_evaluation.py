@@ -15,7 +15,7 @@ from filone.mining.classification.classifier import Classifier, Decisions, Descr
 from filone.mining.classification.folds import folds_of, held_out
 from filone.mining.context import Parcel
 from filone.tables.table import Table
-from tests.support.classifiers import evaluate
+from tests.support.classifiers import TREE, evaluate
 from tests.support.mining import rows_of
 
 CLASS_LISTS = st.lists(st.integers(0, 3), min_size=2, max_size=80).map(lambda c: np.int32(c))
@@ -156,3 +156,10 @@ def test_only_columns_that_give_the_target_away_are_warned_of(share):
     evaluate(Spy(), pa.table(columns | {"y": labels}), {"method": "none"}, warn=warnings.append)
     (warning,) = warnings
     assert "off 'amount', 'status', 'reason' alone" in warning
+
+
+def test_classes_of_one_row_each_give_nothing_away():
+    table = pa.table({"x": np.random.default_rng(0).random(30), "y": np.arange(30)})
+    warnings = []
+    result = evaluate(TREE.params(), table, {"folds": 30}, warn=warnings.append)
+    assert (result.summary["accuracy"], warnings) == (0, [])

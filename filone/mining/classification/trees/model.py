@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from filone.arrays import Floats, Int32s
+from filone.arrays import Floats, Int32s, Ints
 from filone.data.labelled import Labelled
 from filone.mining.classification.classifier import Decisions
 from filone.mining.classification.trees.growing import Grown
@@ -39,18 +39,32 @@ def _count(nodes: Records, parents: Int32s, classes: Int32s, counts: Int32s) -> 
 
 
 class TreeModel(NamedTuple):
+    """A leaf lists only the classes that it has: few, however many there are in all."""
+
     tree: Tree
+    class_count: int
     rules: Int32s  # by node: a leaf's number among the leaves
     classes: Int32s  # by rule
-    probabilities: Floats  # by rule and class
+    share_starts: Ints  # by rule, into the next two
+    share_classes: Ints
+    shares: Floats
 
     def decide(self, values: Floats) -> Decisions:
         fired = self.rules[leaves_of(self.tree, values)]
-        return Decisions(self.classes[fired], self.probabilities.take(fired, axis=0), fired)
+        probabilities = np.zeros((len(fired), self.class_count))
+        _write_shares(fired, self.share_starts, self.share_classes, self.shares, probabilities)
+        return Decisions(self.classes[fired], probabilities, fired)
 
     def parcel(self) -> Parcel:
         arrays = self._asdict()
-        return Parcel(arrays=arrays.pop("tree")._asdict() | arrays)
+        fields = {"class_count": arrays.pop("class_count")}
+        return Parcel(fields, arrays.pop("tree")._asdict() | arrays)
+
+    @classmethod
+    def of(cls, parcel: Parcel) -> "TreeModel":
+        arrays = dict(parcel.arrays)
+        tree = Tree(*(arrays.pop(name) for name in Tree._fields))
+        return cls(tree, parcel.fields["class_count"], **arrays)
 
     @classmethod
     def of_census(cls, tree: Tree, census: Census) -> "TreeModel":
@@ -59,13 +73,19 @@ class TreeModel(NamedTuple):
         rules = np.full(len(tree.columns), -1, np.int32)
         rules[leaves] = np.arange(len(leaves))
         is_empty = (census.nodes["start"] == census.nodes["stop"])[leaves]
-        shares = census.counts[np.where(is_empty, tree.parents[leaves], leaves)] * census.weights
-        shares /= shares.sum(axis=1, keepdims=True)
-        return cls(tree, rules, census.nodes["majority"][leaves], shares)
+        counts = census.counts[np.where(is_empty, tree.parents[leaves], leaves)]
+        owners, classes = np.divmod(np.flatnonzero(counts), len(census.weights))
+        shares = counts[owners, classes] * census.weights[classes]
+        shares /= np.bincount(owners, shares)[owners]
+        starts = owners.searchsorted(np.arange(len(leaves) + 1))
+        majorities = census.nodes["majority"][leaves]
+        return cls(tree, len(census.weights), rules, majorities, starts, classes, shares)
 
-    @classmethod
-    def of(cls, parcel: Parcel) -> "TreeModel":
-        arrays = {
-            name: np.require(array, None, ["C", "W"]) for name, array in parcel.arrays.items()
-        }
-        return cls(Tree(*(arrays.pop(name) for name in Tree._fields)), **arrays)
+
+@lean_kernel
+def _write_shares(
+    fired: Int32s, starts: Ints, classes: Ints, shares: Floats, probabilities: Floats
+) -> None:
+    for row in range(len(fired)):
+        for cell in range(starts[fired[row]], starts[fired[row] + 1]):
+            probabilities[row, classes[cell]] = shares[cell]
