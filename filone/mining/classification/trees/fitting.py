@@ -1,6 +1,6 @@
 """From training rows to a tree: choose how hard to prune, grow on all the rows, and prune."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -23,7 +23,9 @@ from filone.mining.compiled.tree_groups import EXHAUSTIVE
 from filone.mining.compiled.tree_impurity import scoring_for
 from filone.mining.compiled.tree_search import BY_SUBSET, BY_THRESHOLD, BY_VALUE, Columns
 from filone.mining.context import Context
+from filone.threads import Threads
 
+CELLS_WORTH_THREADS = 10_000
 MULTIWAY_VALUES = 3  # with more, a branch for each wins on gain and then runs out of rows
 VALIDATION_SHARE = 0.25
 NOISE_SLACK = 0.25  # of a standard error
@@ -46,6 +48,8 @@ class FittedTree:
 
 
 def fit_tree(training: Labelled, params: DecisionTreeParams, context: Context) -> FittedTree:
+    if training.values.size < CELLS_WORTH_THREADS:
+        context = replace(context, threads=Threads())
     context.progress(0, "Sorting the columns")
     growth, price = _growth(training, params, context), FREE
     if params.prune and len(training) < FEWEST_ROWS:

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
 from filone.arrays import Bools, Floats, Int32s, Ints
 from filone.data.labelled import Labelled
@@ -12,6 +13,7 @@ from filone.mining.compiled.tree_entries import MISSING, RANK_SHIFT, ROW_BITS, R
 from filone.threads import Threads
 
 _ALL_BUT_SIGN = (1 << 63) - 1
+_WORTH_MAKING_ROOM = 1 << 24  # bytes
 
 
 class Sorted(NamedTuple):
@@ -23,6 +25,8 @@ class Sorted(NamedTuple):
 def presort(training: Labelled, threads: Threads) -> Sorted:
     """Sorting leading bits with the row beneath them is several times faster than `argsort`."""
     values = training.values
+    if values.nbytes > _WORTH_MAKING_ROOM:
+        pa.default_memory_pool().release_unused()  # what the loaded table, or the last job, freed
     entries = np.empty(values.shape, np.int64)
     distinct, spans = np.empty(len(values), np.int64), np.empty(len(values))
 
