@@ -149,6 +149,7 @@ def test_agrees_with_scikit_learn(criterion, weights):
         class_weight=weights,
         max_depth=5,
         min_samples_leaf=50,
+        random_state=0,  # it breaks ties between equally good splits at random
     ).fit(values, labels)
     ours = [list(p["probabilities"].values()) for p in predict(result, table)]
     np.testing.assert_allclose(ours, theirs.predict_proba(values), atol=1e-9)
