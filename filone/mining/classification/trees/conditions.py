@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from filone.arrays import Bools, Int32s, Ints
+from filone.mining.classification.trees.search.best import Records
 from filone.mining.classification.trees.tree import Tree
 from filone.mining.compiled.kernel import lean_kernel
-from filone.mining.compiled.tree_search import Records
 
 MOST_LISTED = 100  # a rule refers to its node for more values, or rules would outgrow the data
 

@@ -16,12 +16,17 @@ from filone.mining.classification.trees.model import Census, TreeModel, census_o
 from filone.mining.classification.trees.presort import of_rows, presort
 from filone.mining.classification.trees.pruning import FREE, prices_for, pruned, validation_errors
 from filone.mining.classification.trees.report import describe
+from filone.mining.classification.trees.search.best import (
+    BY_SUBSET,
+    BY_THRESHOLD,
+    BY_VALUE,
+    Columns,
+)
+from filone.mining.classification.trees.search.entries import MISSING, RANK_SHIFT
+from filone.mining.classification.trees.search.groups import EXHAUSTIVE
+from filone.mining.classification.trees.search.impurity import scoring_for
 from filone.mining.classification.trees.splitting import Growth
 from filone.mining.classification.trees.tree import link
-from filone.mining.compiled.tree_entries import MISSING, RANK_SHIFT
-from filone.mining.compiled.tree_groups import EXHAUSTIVE
-from filone.mining.compiled.tree_impurity import scoring_for
-from filone.mining.compiled.tree_search import BY_SUBSET, BY_THRESHOLD, BY_VALUE, Columns
 from filone.mining.context import Context
 from filone.threads import Threads
 

@@ -6,6 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from filone.arrays import Ints
+from filone.mining.classification.trees.search.best import CANDIDATE, Records, search
+from filone.mining.classification.trees.search.entries import ROW_MASK
+from filone.mining.classification.trees.search.groups import Histogram
+from filone.mining.classification.trees.search.impurity import Tally
 from filone.mining.classification.trees.splitting import (
     NODE,
     Bench,
@@ -16,10 +20,6 @@ from filone.mining.classification.trees.splitting import (
     partition,
     split,
 )
-from filone.mining.compiled.tree_entries import ROW_MASK
-from filone.mining.compiled.tree_groups import Histogram
-from filone.mining.compiled.tree_impurity import Tally
-from filone.mining.compiled.tree_search import CANDIDATE, Records, search
 from filone.mining.context import Context
 
 SUBTREE_CELLS = 100_000  # a smaller node is split faster than threads can share it out

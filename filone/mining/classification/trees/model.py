@@ -8,9 +8,9 @@ from filone.arrays import Floats, Int32s, Ints
 from filone.data.labelled import Labelled
 from filone.mining.classification.classifier import Decisions
 from filone.mining.classification.trees.growing import Grown
+from filone.mining.classification.trees.search.best import Records
 from filone.mining.classification.trees.tree import Tree, leaves_of
 from filone.mining.compiled.kernel import lean_kernel
-from filone.mining.compiled.tree_search import Records
 from filone.mining.context import Parcel
 
 

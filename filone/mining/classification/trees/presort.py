@@ -7,9 +7,15 @@ import pyarrow as pa
 
 from filone.arrays import Bools, Floats, Int32s, Ints
 from filone.data.labelled import Labelled
+from filone.mining.classification.trees.search.entries import (
+    MISSING,
+    RANK_SHIFT,
+    ROW_BITS,
+    ROW_MASK,
+    row_of,
+)
+from filone.mining.classification.trees.search.sorting import heapsort
 from filone.mining.compiled.kernel import lean_kernel
-from filone.mining.compiled.sorting import heapsort
-from filone.mining.compiled.tree_entries import MISSING, RANK_SHIFT, ROW_BITS, ROW_MASK, row_of
 from filone.threads import Threads
 
 _ALL_BUT_SIGN = (1 << 63) - 1

@@ -5,9 +5,9 @@ import numpy as np
 from filone.arrays import Bools, Floats, Int32s
 from filone.data.labelled import Labelled
 from filone.mining.classification.trees.growing import Grown
+from filone.mining.classification.trees.search.best import Records
 from filone.mining.classification.trees.tree import Tree, leaves_of
 from filone.mining.compiled.kernel import lean_kernel
-from filone.mining.compiled.tree_search import Records
 
 FREE = 1e-6  # a price that removes only the splits which correct no error
 _PRICES_A_DOUBLING = 3

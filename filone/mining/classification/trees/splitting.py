@@ -5,11 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from filone.arrays import Int32s, Ints
-from filone.mining.compiled.kernel import lean_kernel
-from filone.mining.compiled.tree_entries import MISSING, rank_of, row_of
-from filone.mining.compiled.tree_groups import Histogram
-from filone.mining.compiled.tree_impurity import Scoring, Tally
-from filone.mining.compiled.tree_search import (
+from filone.mining.classification.trees.search.best import (
     BY_THRESHOLD,
     BY_VALUE,
     Columns,
@@ -21,7 +17,11 @@ from filone.mining.compiled.tree_search import (
     neighbours,
     search,
 )
-from filone.mining.compiled.tree_thresholds import midpoint
+from filone.mining.classification.trees.search.entries import MISSING, rank_of, row_of
+from filone.mining.classification.trees.search.groups import Histogram
+from filone.mining.classification.trees.search.impurity import Scoring, Tally
+from filone.mining.classification.trees.search.thresholds import midpoint
+from filone.mining.compiled.kernel import lean_kernel
 
 NODE = np.dtype(
     [

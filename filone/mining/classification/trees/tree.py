@@ -7,10 +7,10 @@ import numpy as np
 from filone.arrays import Floats, Int32s, Ints
 from filone.data.labelled import Labelled
 from filone.mining.classification.trees.growing import Grown
+from filone.mining.classification.trees.search.best import Records
+from filone.mining.classification.trees.search.sorting import heapsort
 from filone.mining.compiled.buffers import grown as enlarged
 from filone.mining.compiled.kernel import kernel, lean_kernel
-from filone.mining.compiled.sorting import heapsort
-from filone.mining.compiled.tree_search import Records
 
 BELOW, ABOVE, GAP = range(3)  # a node's ways onward
 _LANES = 64  # rows that descend side by side, so that their waits for memory overlap

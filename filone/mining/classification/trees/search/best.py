@@ -6,11 +6,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from filone.arrays import Bools, Floats, Ints
+from filone.mining.classification.trees.search.entries import class_of, rank_of, row_of
+from filone.mining.classification.trees.search.groups import (
+    Histogram,
+    count_values,
+    group_by_value,
+    group_in_two,
+)
+from filone.mining.classification.trees.search.impurity import Scoring, Tally, split_cost
+from filone.mining.classification.trees.search.thresholds import best_threshold
 from filone.mining.compiled.kernel import lean_kernel
-from filone.mining.compiled.tree_entries import class_of, rank_of, row_of
-from filone.mining.compiled.tree_groups import Histogram, count_values, group_by_value, group_in_two
-from filone.mining.compiled.tree_impurity import Scoring, Tally, split_cost
-from filone.mining.compiled.tree_thresholds import best_threshold
 
 BY_THRESHOLD, BY_SUBSET, BY_VALUE = range(3)  # the ways to split a column
 

@@ -3,9 +3,15 @@
 import numpy as np
 
 from filone.arrays import Ints
+from filone.mining.classification.trees.search.entries import MISSING, class_of, rank_of
+from filone.mining.classification.trees.search.impurity import (
+    Scoring,
+    Tally,
+    branch_cost,
+    clear_left,
+    sides,
+)
 from filone.mining.compiled.kernel import lean_kernel
-from filone.mining.compiled.tree_entries import MISSING, class_of, rank_of
-from filone.mining.compiled.tree_impurity import Scoring, Tally, branch_cost, clear_left, sides
 
 DIGITS = 14  # enough for any midpoint, and few enough to drop the noise in 2.4500000000000002
 

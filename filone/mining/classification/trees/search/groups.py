@@ -5,10 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from filone.arrays import Ints
-from filone.mining.compiled.kernel import lean_kernel
-from filone.mining.compiled.sorting import heapsort
-from filone.mining.compiled.tree_entries import ROW_BITS, ROW_MASK, class_of, rank_of
-from filone.mining.compiled.tree_impurity import (
+from filone.mining.classification.trees.search.entries import ROW_BITS, ROW_MASK, class_of, rank_of
+from filone.mining.classification.trees.search.impurity import (
     Scoring,
     Tally,
     branch_cost,
@@ -16,6 +14,8 @@ from filone.mining.compiled.tree_impurity import (
     sides,
     split_cost,
 )
+from filone.mining.classification.trees.search.sorting import heapsort
+from filone.mining.compiled.kernel import lean_kernel
 
 EXHAUSTIVE = 10  # the most values whose every subset is tried
 ORDERINGS = 8  # beyond that, the most classes by whose share the values are put in order
