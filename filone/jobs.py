@@ -7,11 +7,11 @@ from pydantic import Field, create_model
 
 from filone.data.dataset import Profile
 from filone.data.input import Input
-from filone.data.selection import Warn, check_gaps
+from filone.data.selection import Form, Warn, check_gaps
 from filone.errors import InvalidError
 from filone.mining.algorithm import Facts, ModelFacts, Params
 from filone.mining.catalogue import CATALOGUE
-from filone.settings import Settings
+from filone.settings import MB, Settings
 from filone.spec import Spec
 
 
@@ -70,12 +70,17 @@ class JobSpec(Spec):
         warn: Warn,
     ) -> "JobSpec":
         """Checks all that can be checked before queueing, and fills in every default."""
-        profile = datasets[self.dataset]
-        chosen = CATALOGUE[self.algorithm].form.resolve(profile, self.input, warn)
+        profile, limits = datasets[self.dataset], self.limits.resolve(settings)
+        chosen = self.form.resolve(profile, self.input, warn)
         check_gaps(profile, chosen)
+        facts = Facts(profile, chosen, datasets, models, (limits.memory_mb or 0) * MB, warn)
         for section in self._sections().values():
-            section.check(Facts(profile, chosen, datasets, models, warn))
-        return self.model_copy(update={"input": chosen, "limits": self.limits.resolve(settings)})
+            section.check(facts)
+        return self.model_copy(update={"input": chosen, "limits": limits})
+
+    @property
+    def form(self) -> Form[Any]:
+        return self.params.form(CATALOGUE[self.algorithm].form)
 
     def _sections(self) -> dict[str, Params]:
         return {name: value for name, value in self if isinstance(value, Params)}

@@ -19,17 +19,26 @@ def choose_flags(table: pa.Table, wanted: bool | None, warn: Warn) -> list[str]:
     if wanted is False:
         return []
     names = table.column_names
-    plain = {name for name in names if _is_flag(table[name])}
-    flags = [name for name in names if name in plain or _is_quantity(table[name])]
-    if wanted or len(plain) == len(names):
+    flags = _candidates(table)
+    if wanted or (flags == names and all(map(_is_flag, table.columns))):
         return flags
     if len(flags) < max(MOST_COLUMNS * len(names), 2):
         return []
-    if np.mean([is_set(table[name]).mean() for name in flags]) > SPARSE:
+    if not are_purchases(table):
         warn("A false or 0 is mined as a value. To mine only what is present, set input.flags.")
         return []
     warn(f"Only presence is an item in {listed(flags)}. To mine zeros too, set input.flags false.")
     return flags
+
+
+def are_purchases(table: pa.Table) -> bool:
+    """Whether its flags are mostly unset, as in a table with a column for each product."""
+    shares = [is_set(table[name]).mean() for name in _candidates(table)]
+    return bool(shares and np.mean(shares) <= SPARSE)
+
+
+def _candidates(table: pa.Table) -> list[str]:
+    return [n for n in table.column_names if _is_flag(table[n]) or _is_quantity(table[n])]
 
 
 def is_set(cells: pa.ChunkedArray) -> Bools:

@@ -11,7 +11,7 @@ from pydantic import BaseModel
 
 from filone.arrays import Floats, Ints
 from filone.data.bins import Bins, Intervals, fit_intervals
-from filone.data.dataset import ColumnType, column_type
+from filone.data.dataset import ITEMS, ColumnType, column_type
 from filone.data.flags import choose_flags, is_set
 from filone.data.input import Input
 from filone.data.selection import Warn, class_codes, encoded
@@ -69,6 +69,18 @@ def fit_items(table: pa.Table, spec: Input, warn: Warn) -> ItemRecipe:
         if name not in flags and (found := _intervals(table[name], spec.bins.of(name), classes)):
             intervals[name] = found
     return ItemRecipe(inputs=inputs, target=spec.target, flags=sorted(flags), intervals=intervals)
+
+
+def occurrences(new: pa.Table, recipe: ItemRecipe | None) -> tuple[pa.Array, Ints]:
+    """The items of new baskets, and the row of each. Of rows: column by column, null for none."""
+    if recipe is None or pa.types.is_list(new.schema.types[0]):
+        lists = new[ITEMS].combine_chunks()
+        return lists.flatten(), pc.list_parent_indices(lists).to_numpy()
+    cells = (recipe.items(name, new[name]) for name in recipe.inputs)
+    names = pa.concat_arrays(
+        [items.take(pa.array(codes, mask=codes < 0)) for codes, items in cells]
+    )
+    return names, np.tile(np.arange(len(new)), len(recipe.inputs))
 
 
 def as_text(cells: pa.Array) -> pa.Array:

@@ -1,14 +1,18 @@
-"""Rows as points: a matrix of finite numbers."""
+"""Rows as points: a matrix of finite numbers, in which a category is the number of its value."""
 
 from dataclasses import dataclass
+from functools import partial
+from typing import Literal
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from pydantic import BaseModel
 
-from filone.arrays import Floats, Ints
-from filone.data.dataset import Profile
+from filone.arrays import Bools, Floats, Ints
+from filone.data.dataset import ColumnType, Profile, column_type
 from filone.data.input import Input
+from filone.data.items import as_text
 from filone.data.selection import (
     Form,
     Warn,
@@ -16,6 +20,7 @@ from filone.data.selection import (
     choose_columns,
     choose_rows,
     class_codes,
+    encoded,
     listed,
     refuse_fields,
     require_rows,
@@ -23,18 +28,31 @@ from filone.data.selection import (
 from filone.errors import InvalidError
 
 LARGEST = 1e140  # sums of squared distances stay finite
+UNSEEN = -1  # the number of a category that training did not show
+
+#: `categories` also takes a gap as a value, and a table of only integers as one of codes.
+Content = Literal["numbers", "mixed", "categories"]
 
 
 class PointRecipe(BaseModel):
     """What preparation learned from the training rows, to repeat on any others."""
 
     columns: list[str]
+    categories: dict[str, list[str | None]]  # values in order; None if a gap is one
     fill: list[float] | None  # None where missing values are not imputed
     offset: list[float]
     unit: list[float]
 
+    @property
+    def inputs(self) -> dict[str, ColumnType]:
+        return {name: "category" if name in self.categories else "number" for name in self.columns}
+
+    @property
+    def is_category(self) -> Bools:
+        return np.array([name in self.categories for name in self.columns])
+
     def apply(self, table: pa.Table) -> Floats:
-        return self.complete_and_scale(_matrix(table, self.columns))
+        return self.complete_and_scale(_matrix(table, self.columns, self.categories))
 
     def complete_and_scale(self, values: Floats) -> Floats:
         """Works in place."""
@@ -65,74 +83,106 @@ class Points:
     classes: Ints | None
     recipe: PointRecipe
 
+    def __len__(self) -> int:
+        return len(self.values)
 
-def _resolve(profile: Profile, spec: Input, warn: Warn) -> Input:
+
+def _resolve(content: Content, profile: Profile, spec: Input, warn: Warn) -> Input:
     if profile.kind != "table":
         raise InvalidError(
-            "This algorithm needs a table of numbers, and the data set holds baskets. "
-            "If the file is a table, upload it with format=csv."
+            "This algorithm needs a table, and the data set holds baskets. Use `rock` for "
+            "baskets, or if the file is a table, upload it with format=csv."
         )
-    refuse_fields(
-        spec, ("transaction", "flags", "bins"), "this algorithm takes numbers as they are"
-    )
+    refuse_fields(spec, ("transaction", "flags", "bins"), "this algorithm takes cells as they are")
     check_names(profile, spec)
-    columns = choose_columns(profile, spec, warn, suited=["number"], allowed=["number", "boolean"])
-    return spec.model_copy(update={"columns": columns, "missing": spec.missing or "impute"})
+    suited: list[ColumnType] = (
+        ["number"] if content == "numbers" else ["number", "category", "boolean"]
+    )
+    columns = choose_columns(profile, spec, warn, suited=suited, allowed={*suited, "boolean"})
+    missing = spec.missing or (None if content == "categories" else "impute")
+    return spec.model_copy(update={"columns": columns, "missing": missing})
 
 
-def _prepare(table: pa.Table, spec: Input, warn: Warn) -> Points:
+def _prepare(content: Content, table: pa.Table, spec: Input, warn: Warn) -> Points:
     columns = spec.columns or []
     table, _ = rows = choose_rows(table, spec, columns, warn)
     require_rows(len(table))
-    gaps = {name: table[name].null_count for name in columns if table[name].null_count}
+    categories: dict[str, list[str | None]] = {}
+    for name in _categorical(table.select(columns), content):
+        values = sorted(as_text(table[name].unique().drop_null()).to_pylist())
+        categories[name] = [*values, None] if spec.missing is None else values
+    imputed = [name for name in columns if None not in categories.get(name, ())]
+    gaps = {name: table[name].null_count for name in imputed if table[name].null_count}
     if empty := [name for name, count in gaps.items() if count == len(table)]:
         raise InvalidError(f"The chosen rows have no value in {listed(empty)}; exclude that.")
     if gaps:
-        warn(f"Imputed {sum(gaps.values()):,} missing values with the mean of {listed(gaps)}.")
-    values = _matrix(table, columns)
-    _refuse_huge(values, columns)
-    recipe = _fit(values, spec, has_gaps=bool(gaps))
+        typical = "mean or commonest value" if categories else "mean"
+        warn(f"Imputed {sum(gaps.values()):,} missing values with the {typical} of {listed(gaps)}.")
+    matrix = _matrix(table, columns, categories)
+    _refuse_huge(matrix, columns)
+    recipe = _fit(matrix, spec, categories, has_gaps=bool(gaps))
     return Points(
-        values=recipe.complete_and_scale(values),
+        values=recipe.complete_and_scale(matrix),
         labels=rows.labels(spec),
         classes=class_codes(table[spec.target]) if spec.target is not None else None,
         recipe=recipe,
     )
 
 
-def _fit(values: Floats, spec: Input, has_gaps: bool) -> PointRecipe:
-    known = ~np.isnan(values) if has_gaps else True
-    mean = values.mean(axis=0, where=known)
-    offset, unit = np.zeros_like(mean), np.ones_like(mean)
+def _categorical(table: pa.Table, content: Content) -> list[str]:
+    if content == "numbers":
+        return []
+    if content == "categories" and all(map(pa.types.is_integer, table.schema.types)):
+        return list(table.column_names)
+    return [field.name for field in table.schema if column_type(field.type) != "number"]
+
+
+def _fit(
+    values: Floats, spec: Input, categories: dict[str, list[str | None]], has_gaps: bool
+) -> PointRecipe:
+    columns = spec.columns or []
+    fill = values.mean(axis=0, where=~np.isnan(values) if has_gaps else True)
+    offset, unit = np.zeros_like(fill), np.ones_like(fill)
     if spec.scale != "none":
         low, high = np.fmin.reduce(values), np.fmax.reduce(values)
         if spec.scale == "minmax":
             offset, unit = low, high - low
         else:
             # Imputed cells sit at the mean: they add to the count and not to the squares.
-            deviations = (
-                np.nansum((cells - m) ** 2) for cells, m in zip(values.T, mean, strict=True)
-            )
-            offset, unit = mean, np.sqrt(np.fromiter(deviations, float) / len(values))
+            squares = (np.nansum((cells - m) ** 2) for cells, m in zip(values.T, fill, strict=True))
+            offset, unit = fill.copy(), np.sqrt(np.fromiter(squares, float) / len(values))
         unit[(low == high) | (unit == 0)] = 1
+    for place, name in enumerate(columns):
+        if name in categories:
+            codes = values[:, place]
+            fill[place] = np.bincount(codes[~np.isnan(codes)].astype(int)).argmax()
+            offset[place], unit[place] = 0, 1
     return PointRecipe(
-        columns=spec.columns or [],
-        fill=mean.tolist() if spec.missing == "impute" else None,
+        columns=columns,
+        categories=categories,
+        fill=None if spec.missing in ("drop", "error") else fill.tolist(),
         offset=offset.tolist(),
         unit=unit.tolist(),
     )
 
 
-def _matrix(table: pa.Table, columns: list[str]) -> Floats:
+def _matrix(table: pa.Table, columns: list[str], categories: dict[str, list[str | None]]) -> Floats:
     """NaN where a cell is missing. Batch by batch, so that the transposition stays in cache."""
-    values = np.empty((table.num_rows, len(columns)))
-    start = 0
-    for batch in table.select(columns).to_batches():
-        cells = [c.cast(pa.float64(), safe=False) if c.type == pa.bool_() else c for c in batch]
+    cells = [_coded(table[n], categories[n]) if n in categories else table[n] for n in columns]
+    values, start = np.empty((table.num_rows, len(columns))), 0
+    for batch in pa.table(cells, columns).to_batches():
+        cells = [c.cast(pa.float64()) if c.type == pa.bool_() else c for c in batch]
         by_column = np.array([column.to_numpy(zero_copy_only=False) for column in cells], float)
         values[start : start + len(batch)] = by_column.T
         start += len(batch)
     return values
+
+
+def _coded(cells: pa.ChunkedArray, values: list[str | None]) -> pa.Array:
+    distinct, places = encoded(cells)
+    codes = pc.index_in(as_text(distinct), pa.array(values, pa.string())).fill_null(UNSEEN)
+    gap = len(values) - 1 if None in values[-1:] else np.nan
+    return pa.array(np.append(codes, gap)[places])
 
 
 def _refuse_huge(values: Floats, columns: list[str]) -> None:
@@ -144,15 +194,19 @@ def _refuse_huge(values: Floats, columns: list[str]) -> None:
         )
 
 
-POINTS = Form(
-    _resolve,
-    _prepare,
-    sample_name="sample-points",
-    sample_input=Input(columns=["visits", "spend"]),
-    sample=pa.table(
-        {
-            "visits": [2, 3, 1, 2, 14, 16, 15, 13, 7, 8, 6, 7],
-            "spend": [11.5, 14.0, 9.5, 12.0, 21.0, 18.5, 23.0, 20.5, 88.0, 95.5, 91.0, 84.5],
-        }
-    ),
-)
+def _form(content: Content) -> Form[Points]:
+    sample = {
+        "visits": [2, 3, 1, 2, 14, 16, 15, 13, 7, 8, 6, 7],
+        "spend": [11.5, 14.0, 9.5, 12.0, 21.0, 18.5, 23.0, 20.5, 88.0, 95.5, 91.0, 84.5],
+        "plan": ["basic"] * 5 + ["family"] * 3 + ["plus"] * 4,
+    }
+    return Form(
+        partial(_resolve, content),
+        partial(_prepare, content),
+        pa.table(sample),
+        "sample-points",
+        Input(columns=list(sample)[: 2 if content == "numbers" else 3]),
+    )
+
+
+POINTS, MIXED_POINTS, CATEGORY_POINTS = _form("numbers"), _form("mixed"), _form("categories")

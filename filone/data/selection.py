@@ -117,7 +117,7 @@ def choose_columns(
             if columns[name].type not in allowed:
                 raise InvalidError(
                     f"input.columns: '{name}' is a {columns[name].type} column, and this algorithm "
-                    f"takes {' or '.join(allowed)} columns. Leave it out, or upload the file again "
+                    f"takes {' or '.join(sorted(allowed))} columns. Leave it out, or upload the file again "
                     "with another type for it."
                 )
         return spec.columns

@@ -20,6 +20,7 @@ Predictor = Callable[[pa.Table, int], pa.Table]
 
 
 class ModelFacts(NamedTuple):
+    algorithm: str
     inputs: Inputs
     takes_baskets: bool
 
@@ -31,6 +32,7 @@ class Facts(NamedTuple):
     input: Input
     datasets: Mapping[str, Profile]
     models: Mapping[str, ModelFacts]
+    max_bytes: int  # the memory that the job may use
     warn: Warn
 
 
@@ -40,6 +42,10 @@ class Params(Spec):
 
     def check(self, facts: Facts) -> None:
         """Raise `InvalidError` for whatever is already known to fail."""
+
+    def form(self, usual: Form[Any]) -> Form[Any]:
+        """For parameters that change what data the algorithm takes."""
+        return usual
 
 
 class Model(NamedTuple):
@@ -88,6 +94,9 @@ class Source(Protocol[Data]):
     def dataset(self, id: str | None = None) -> pa.Table:
         """One that the parameters refer to, or else the job's own, as it was uploaded."""
 
+    def learned(self, id: str) -> Parcel:
+        """What a model that the parameters refer to has learned."""
+
     def predictor(self, id: str) -> tuple[Inputs, Predictor]:
         """That of a model which the parameters refer to."""
 
@@ -106,5 +115,9 @@ class Algorithm(Generic[P, Data]):
     examples: list[dict[str, Any]]
     predictor: Callable[[Parcel, Mapping[str, Table]], Predictor] | None = None
     takes_baskets: bool = False  # whether its predictor does
+    #: Makes one of a finished job's tables, by name, for another k or height.
+    recut: (
+        Callable[[Parcel, Callable[[str], Table], str, int | None, float | None], Table] | None
+    ) = None
     codecs: Mapping[str, Codec] = field(default_factory=dict)  # by table
     sections: Mapping[str, type[Params]] = field(default_factory=dict)  # more fields of the job

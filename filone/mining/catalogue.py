@@ -6,13 +6,20 @@ from filone.mining import predict
 from filone.mining.algorithm import Algorithm
 from filone.mining.associations import apriori, multilevel
 from filone.mining.classification import decision_tree
-from filone.mining.clustering import kmeans
+from filone.mining.clustering import birch, chameleon, cure, hierarchies, kmeans, kmodes, rock
 
 _ENTRIES: list[Algorithm[Any, Any]] = [
     apriori.ALGORITHM,
     multilevel.ALGORITHM,
     kmeans.ALGORITHM,
     decision_tree.ALGORITHM,
+    kmodes.ALGORITHM,
+    hierarchies.AGNES,
+    hierarchies.DIANA,
+    birch.ALGORITHM,
+    cure.ALGORITHM,
+    rock.ALGORITHM,
+    chameleon.ALGORITHM,
     predict.ALGORITHM,
 ]
 

@@ -9,6 +9,7 @@ import pyarrow as pa
 from filone.data.input import Input
 from filone.data.selection import Form, Share
 from filone.mining.algorithm import Inputs, Predictor
+from filone.mining.context import Parcel
 
 
 @dataclass
@@ -17,6 +18,7 @@ class MemorySource:
     table: pa.Table
     input: Input  # with its defaults filled in
     datasets: dict[str, pa.Table] = field(default_factory=dict)
+    parcels: dict[str, Parcel] = field(default_factory=dict)
     predictors: dict[str, tuple[Inputs, Predictor]] = field(default_factory=dict)
 
     @property
@@ -40,6 +42,9 @@ class MemorySource:
 
     def dataset(self, id: str | None = None) -> pa.Table:
         return self.table if id is None else self.datasets[id]
+
+    def learned(self, id: str) -> Parcel:
+        return self.parcels[id]
 
     def predictor(self, id: str) -> tuple[Inputs, Predictor]:
         return self.predictors[id]

@@ -37,7 +37,7 @@ class PredictParams(Params):
     top: Top = 10
 
     def check(self, facts: Facts) -> None:
-        (needs, takes_baskets), columns = facts.models[self.model], facts.profile.columns
+        (_, needs, takes_baskets), columns = facts.models[self.model], facts.profile.columns
         if facts.profile.kind == "baskets" or facts.input.item is not None:
             if not takes_baskets:
                 raise InvalidError("The model takes the rows of a table, and not baskets.")

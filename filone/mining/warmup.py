@@ -23,7 +23,7 @@ def warm_up() -> None:
 
 
 def _run_on_sample(algorithm: Algorithm[Any, Any], params: Params) -> None:
-    form = algorithm.form
+    form = params.form(algorithm.form)
     source = MemorySource(form, form.sample, form.sample_input)
     sections = {name: section() for name, section in algorithm.sections.items()}
     result = algorithm.run(source, params, Context(), **sections)

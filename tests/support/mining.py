@@ -18,10 +18,11 @@ def basket_table(baskets):
 def mine(algorithm, table, params, *, input=None, seed=0, threads=1, datasets=None):
     """`input` must name its columns, since nothing fills in defaults here."""
     entry = CATALOGUE[algorithm]
-    source = MemorySource(entry.form, table, Input(**input or {}), datasets or {})
+    params = entry.params(**params)
+    source = MemorySource(params.form(entry.form), table, Input(**input or {}), datasets or {})
     context = Context(seed=seed, threads=_THREADS[threads])
     sections = {name: section() for name, section in entry.sections.items()}
-    return entry.run(source, entry.params(**params), context, **sections)
+    return entry.run(source, params, context, **sections)
 
 
 def rows_of(table):

@@ -13,11 +13,10 @@ from filone.data.input import Input
 from filone.data.selection import Form, Share
 from filone.jobs import JobSpec
 from filone.mining.algorithm import Inputs, Predictor
-from filone.mining.catalogue import CATALOGUE
-from filone.mining.context import Context
+from filone.mining.context import Context, Parcel
 from filone.settings import MB
 from filone.store.blobs import Blob, Blobs
-from filone.store.parcels import StoredModel
+from filone.store.parcels import StoredModel, read_parcel
 from filone.store.records import Holding
 from filone.store.tables import DATA, open_table, read_columns
 from filone.tables.table import Table
@@ -52,7 +51,7 @@ class StoredSource:
         self.seconds = 0.0  # spent loading
         self.input = spec.input
         self._blobs, self._owner, self._holdings = blobs, owner, holdings
-        self._spec, self._form = spec, CATALOGUE[spec.algorithm].form
+        self._spec, self._form = spec, spec.form
         self._recent, self._context = recent, context
         self._whole: _Prepared | None = None
         self._lock = threading.Lock()
@@ -89,6 +88,10 @@ class StoredSource:
         with self._timed():
             stored = open_table(self._blobs, self._blob(id), DATA) if id else self._stored
             return pa.Table.from_batches(stored.chunks())
+
+    def learned(self, id: str) -> Parcel:
+        with self._timed():
+            return read_parcel(self._blobs, self._blob(id))
 
     def predictor(self, id: str) -> tuple[Inputs, Predictor]:
         algorithm = self._holdings[id].algorithm

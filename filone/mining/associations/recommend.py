@@ -7,8 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from filone.arrays import Bools, Int32s, Ints
-from filone.data.dataset import ITEMS
-from filone.data.items import ItemRecipe
+from filone.data.items import ItemRecipe, occurrences
 from filone.mining.compiled.kernel import kernel
 from filone.mining.context import Parcel
 from filone.tables.table import Table
@@ -78,16 +77,9 @@ class Recommender:
     def _baskets(self, new: pa.Table) -> tuple[Lists, Bools]:
         """Also, for rows of a table, which columns have a value and so need no suggestion."""
         is_filled = np.zeros((len(new), 1), bool)
-        if self._recipe is None or pa.types.is_list(new.schema.types[0]):
-            lists = new[ITEMS].combine_chunks()
-            names, homes = lists.flatten(), pc.list_parent_indices(lists).to_numpy()
-        else:
-            cells = [self._recipe.items(name, new[name]) for name in self._recipe.inputs]
-            names = pa.concat_arrays(
-                [of.take(pa.array(codes, mask=codes < 0)) for codes, of in cells]
-            )
-            homes = np.tile(np.arange(len(new)), len(cells))
-            filled = names.is_valid().to_numpy(zero_copy_only=False).reshape(len(cells), -1).T
+        names, homes = occurrences(new, self._recipe)
+        if not pa.types.is_list(new.schema.types[0]):
+            filled = np.asarray(names.is_valid()).reshape(-1, len(new)).T
             is_filled = np.ascontiguousarray(np.hstack([is_filled, filled]))
 
         distinct = names.dictionary_encode(null_encoding="encode")

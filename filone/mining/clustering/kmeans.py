@@ -1,6 +1,5 @@
 """`kmeans`: the centres that minimise the sum of squared distances."""
 
-from collections.abc import Mapping
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -10,15 +9,14 @@ from filone.arrays import Floats
 from filone.data.points import POINTS, Points
 from filone.data.selection import listed
 from filone.errors import InvalidError
-from filone.mining.algorithm import Algorithm, Facts, Params, Predictor, Result, Source
-from filone.mining.context import Context, Parcel
-from filone.tables.table import Table
+from filone.mining.algorithm import Facts, Source
+from filone.mining.clustering.params import Clusterer, CountedParams, clustering_algorithm
+from filone.mining.context import Context
 
 Centre = list[float] | dict[str, float]
 
 
-class KMeansParams(Params):
-    k: int = Field(ge=1, le=100_000, description="The number of clusters.")
+class KMeansParams(CountedParams):
     init: Literal["k-means++", "farthest_first", "random"] | list[Centre] = Field(
         "k-means++",
         description="How to start, or the starting centres in original units, each a list in "
@@ -54,12 +52,13 @@ class KMeansParams(Params):
         return self
 
     def check(self, facts: Facts) -> None:
-        self.check_rows(facts.profile.rows)
+        super().check(facts)
         self.given_centres(facts.input.columns or [])
 
-    def check_rows(self, rows: int) -> None:
-        if self.k > rows:
-            raise InvalidError(f"params.k: {self.k} is more than the {rows} rows; lower it.")
+    def clusterer(self, source: Source[Points], context: Context) -> Clusterer:
+        from filone.mining.clustering.methods.means import Means
+
+        return Means(source.whole(), self, context).cluster
 
     def given_centres(self, columns: list[str]) -> Floats | None:
         if isinstance(self.init, str):
@@ -75,54 +74,10 @@ class KMeansParams(Params):
         return np.array(rows, float)
 
 
-def run(source: Source[Points], params: KMeansParams, context: Context) -> Result:
-    from filone.mining.clustering.breathing import DEPTH, breathe
-    from filone.mining.clustering.lloyd import Solution, lloyd
-    from filone.mining.clustering.result import centre_result
-    from filone.mining.clustering.space import Space, count_distinct
-    from filone.mining.clustering.starts import STARTS
-
-    points = source.whole()
-    params.check_rows(len(points.values))
-    distinct = count_distinct(points.values, params.k + DEPTH)
-    k = min(params.k, distinct)
-    if k < params.k:
-        context.warn(f"The data has only {k} distinct points, so k is {k} and not {params.k}.")
-    depth = min(DEPTH, k, distinct - k) if params.refine and k > 1 else 0
-    given = params.given_centres(points.recipe.columns)
-    space, restarts = Space(points.values, context.threads), params.restarts or 1
-
-    def attempt(number: int) -> Solution:
-        stage = context.stage(number / restarts, (number + 1) / restarts)
-        stage.progress(0, "Choosing the first centres")
-        random = np.random.default_rng([context.seed, number])
-        if given is None:
-            centres = STARTS[str(params.init)](space, k, random)
-        else:
-            centres = points.recipe.complete_and_scale(given[:k].copy())
-        if depth:
-            return breathe(space, centres, depth, params.max_iterations, random, stage)
-        return lloyd(space, centres, params.max_iterations, stage)
-
-    best = min(map(attempt, range(restarts)), key=lambda solution: solution.sse)
-    if not best.converged:
-        context.warn(f"Points were still moving after {params.max_iterations} iterations.")
-    details = {"converged": best.converged, "iterations": best.iterations}
-    return centre_result(points, best.centres, best.labels, best.errors, details, context)
-
-
-def predictor(learned: Parcel, _: Mapping[str, Table]) -> Predictor:
-    from filone.mining.clustering.result import centre_predictor
-
-    return centre_predictor(learned)
-
-
-ALGORITHM = Algorithm(
-    name="kmeans",
-    description="k clusters of numeric rows, around the centres with the least squared error.",
-    params=KMeansParams,
-    form=POINTS,
-    run=run,
+ALGORITHM = clustering_algorithm(
+    "kmeans",
+    "k clusters of numeric rows, around the centres with the least squared error.",
+    KMeansParams,
+    POINTS,
     examples=[{"k": 3}],
-    predictor=predictor,
 )

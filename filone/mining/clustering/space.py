@@ -22,13 +22,17 @@ class Block(NamedTuple):
     rough: Float32s  # their screening copy
 
 
+def blocks_of(points: Floats) -> list[slice]:
+    rows, columns = points.shape
+    count = min(1 << (rows * (columns + 8) // (2 * BLOCK_WORK)).bit_length(), MAX_BLOCKS, rows)
+    return [slice(rows * n // count, rows * (n + 1) // count) for n in range(count)]
+
+
 class Space:
     def __init__(self, points: Floats, threads: Threads) -> None:
         self.points = points
         self._threads = threads
-        rows, columns = points.shape
-        count = min(1 << (rows * (columns + 8) // (2 * BLOCK_WORK)).bit_length(), MAX_BLOCKS, rows)
-        parts = [slice(rows * n // count, rows * (n + 1) // count) for n in range(count)]
+        rows, parts = len(points), blocks_of(points)
 
         # A median, because one outlier would drag a mean away from all the other points.
         sample = points[:: rows // 64 + 1]

@@ -28,7 +28,9 @@ async def checked_fields(call: Call, spec: JobSpec) -> dict[str, Any]:
             else:
                 model = await find_model(call, getattr(holder, field))
                 id, holding = model.job, Holding(blob=model.blob, algorithm=model.algorithm)
-                models[id] = ModelFacts(model.inputs, CATALOGUE[model.algorithm].takes_baskets)
+                models[id] = ModelFacts(
+                    model.algorithm, model.inputs, CATALOGUE[model.algorithm].takes_baskets
+                )
         except (NotFoundError, ConflictError) as error:
             raise InvalidError(f"{path}: {error}") from error
         holdings[id] = holding

@@ -8,8 +8,8 @@ from scipy.spatial.distance import cdist
 from sklearn import metrics
 from sklearn.cluster import KMeans
 
-from filone.mining.clustering import starts
-from filone.mining.clustering.scores import agreement
+from filone.mining.clustering.methods import starts
+from filone.mining.clustering.report.scores import agreement
 from filone.mining.clustering.space import Space
 from filone.threads import Threads
 from tests.support.mining import mine, rows_of

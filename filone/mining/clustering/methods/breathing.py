@@ -3,7 +3,7 @@
 import numpy as np
 
 from filone.arrays import Floats
-from filone.mining.clustering.lloyd import Solution, lloyd
+from filone.mining.clustering.methods.lloyd import Solution, lloyd
 from filone.mining.clustering.space import Space
 from filone.mining.context import Context
 

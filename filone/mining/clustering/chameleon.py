@@ -1,0 +1,45 @@
+"""`chameleon`: clusters of any shape and density, from the graph of nearest neighbours."""
+
+from pydantic import Field
+
+from filone.data.points import POINTS, Points
+from filone.mining.algorithm import Source
+from filone.mining.clustering.params import Clusterer, CountedParams, clustering_algorithm
+from filone.mining.context import Context
+
+
+class ChameleonParams(CountedParams):
+    neighbours: int | None = Field(
+        None, ge=2, le=200, description="For each row; by default, about 2.6 ln(rows)."
+    )
+    parts: int | None = Field(
+        None, ge=2, le=5000, description="What the graph is first cut into: 120, or 6 a cluster."
+    )
+    alpha: float = Field(2, ge=0, le=10, description="The weight of closeness against connection.")
+    noise_ratio: float = Field(
+        1.55,
+        ge=1,
+        description="A row whose surroundings are this much sparser than a neighbour's is noise.",
+    )
+    mark_outliers: bool = Field(False, description="Label noise −1, not by its nearest cluster.")
+    restarts: int = Field(
+        3,
+        ge=1,
+        le=100,
+        description="Cuts to try, keeping the one that agrees most with the others.",
+    )
+    sample_size: int = Field(200_000, ge=2, le=500_000, description="The most rows in the graph.")
+
+    def clusterer(self, source: Source[Points], context: Context) -> Clusterer:
+        from filone.mining.clustering.methods.graphs import chameleon
+
+        return lambda k, stage: chameleon(source.whole().values, k or 1, self, stage)
+
+
+ALGORITHM = clustering_algorithm(
+    "chameleon",
+    "k clusters of numeric rows of any shape and density, among noise.",
+    ChameleonParams,
+    POINTS,
+    examples=[{"k": 3}],
+)

@@ -1,0 +1,36 @@
+"""`cure`: clusters of any shape, each known by a few scattered points."""
+
+from pydantic import Field
+
+from filone.data.points import POINTS, Points
+from filone.mining.algorithm import Source
+from filone.mining.clustering.params import Clusterer, CountedParams, clustering_algorithm
+from filone.mining.context import Context
+
+
+class CureParams(CountedParams):
+    representatives: int = Field(
+        10, ge=1, le=1000, description="The points that stand for a cluster."
+    )
+    shrink: float = Field(0.3, ge=0, le=1, description="How far they move towards its mean.")
+    sample_size: int = Field(
+        5000, ge=2, description="The most rows to merge; raised to 20 a cluster if need be."
+    )
+    partitions: int = Field(
+        1, ge=1, le=1000, description="Parts of the sample that are first reduced to a third each."
+    )
+    remove_outliers: bool = Field(True, description="Drop the clusters that hardly grow.")
+
+    def clusterer(self, source: Source[Points], context: Context) -> Clusterer:
+        from filone.mining.clustering.methods.representatives import cure
+
+        return lambda k, stage: cure(source.whole(), k or 1, self, stage)
+
+
+ALGORITHM = clustering_algorithm(
+    "cure",
+    "k clusters of numeric rows that may differ in shape and size, among outliers.",
+    CureParams,
+    POINTS,
+    examples=[{"k": 3}],
+)

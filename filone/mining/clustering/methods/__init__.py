@@ -1,0 +1,1 @@
+"""How each algorithm finds its clusters."""

@@ -1,0 +1,189 @@
+"""ROCK (Guha, Rastogi and Shim 2000): merge the clusters with most links for their sizes.
+
+A link is a neighbour in common. Rows that no chain of links joins never meet, so each linked group
+is merged alone, and the groups' merges are then taken in order of goodness.
+"""
+
+import heapq
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from filone.arrays import Floats, Int32s, Ints, Words
+from filone.data.baskets import Baskets
+from filone.mining.clustering.methods.agglomeration import agglomerate, labels_after
+from filone.mining.clustering.methods.linkages import Reaches, combine, gather
+from filone.mining.clustering.methods.neighbours import Known, chosen, fill_neighbours, label
+from filone.mining.clustering.methods.sampling import sample_rows
+from filone.mining.clustering.params import OUTLIER, Clustering
+from filone.mining.compiled.bits import bit_rows, intersect, lowest_bit, words_for
+from filone.mining.compiled.kernel import kernel
+from filone.mining.context import Context, Parcel
+
+if TYPE_CHECKING:
+    from filone.mining.clustering.rock import RockParams
+
+TASK_ROWS = 256
+TILE = 32  # rows whose bitsets stay in the nearest cache
+LABELLING_ROWS, FEWEST_LABELLING_ROWS = 2000, 50  # of the sample in all, and of each cluster
+
+
+class Links:
+    def __init__(self, baskets: Baskets, params: "RockParams", context: Context) -> None:
+        self._baskets, self._theta = baskets, params.theta
+        self._rows = sample_rows(baskets.size, params.sample_size, context)
+        neighbours = self._neighbours(context.stage(0, 0.2))
+        groups = _linked_groups(neighbours)
+        members = np.split(groups.argsort(kind="stable"), np.bincount(groups).cumsum()[:-1])
+        members = [group for group in members if len(group) >= params.min_size]
+        self._linked = np.concatenate([np.empty(0, int), *members])
+
+        sequences, done = [], 0
+        for group in members:
+            stage = context.stage(
+                0.2 + 0.8 * done / len(groups), 0.2 + 0.8 * (done + len(group)) / len(groups)
+            )
+            ends, costs = agglomerate(
+                Linked.of(neighbours, group, params.theta, stage), len(group), 1, stage
+            )
+            sequences.append(zip(costs.tolist(), (ends + done).tolist(), strict=True))
+            done += len(group)
+        merges = [ends for _, ends in heapq.merge(*sequences, key=lambda merge: merge[0])]
+        self._ends = np.array(merges, int).reshape(-1, 2)
+
+    def cluster(self, k: int | None, context: Context) -> Clustering:
+        baskets, size = self._baskets, len(self._linked)
+        found = labels_after(self._ends[: max(size - (k or 1), 0)], size)
+        rows = self._rows[self._linked]
+        stand_ins, starts = _stand_ins(found, np.random.default_rng(context.seed))
+        offsets, items = chosen(baskets, rows[stand_ins])
+
+        labels = np.full(baskets.size, OUTLIER, np.int32)
+        if len(self._rows) < baskets.size:
+            known, step = Known.of(offsets, items, len(baskets.names)), 16 * TASK_ROWS
+            parts = context.map(
+                lambda row: label(
+                    known, starts, self._theta, baskets.offsets[row : row + step + 1], baskets.items
+                )[0],
+                range(0, baskets.size, step),
+                "Labelling",
+            )
+            labels = np.concatenate(parts)
+        labels[rows] = found
+
+        used, numbers = np.unique(items, return_inverse=True)
+        learned = Parcel(
+            {"theta": self._theta, "items": baskets.names.take(used).to_pylist()},
+            {"starts": starts, "offsets": offsets, "item_numbers": numbers.astype(np.int32)},
+        )
+        return Clustering(labels, learned, summary={"sample_rows": len(self._rows)})
+
+    def _neighbours(self, context: Context) -> Words:
+        offsets, items = chosen(self._baskets, self._rows)
+        known, size = Known.of(offsets, items, len(self._baskets.names)), len(self._rows)
+        bits = bit_rows(size, words_for(size))
+        context.map(
+            lambda row: fill_neighbours(
+                known, offsets, items, self._theta, row, min(row + TASK_ROWS, size), bits
+            ),
+            range(0, size, TASK_ROWS),
+            "Finding neighbours",
+        )
+        return bits
+
+
+def _stand_ins(labels: Int32s, random: np.random.Generator) -> tuple[Ints, Ints]:
+    """Some members of each cluster in turn, and where each cluster's start."""
+    sizes = np.bincount(labels)
+    wanted = np.maximum(sizes * LABELLING_ROWS // max(len(labels), 1), FEWEST_LABELLING_ROWS)
+    order = np.lexsort((random.random(len(labels)), labels))
+    ranks = np.arange(len(labels)) - np.repeat(sizes.cumsum() - sizes, sizes)
+    return order[ranks < wanted[labels[order]]], np.append(0, np.minimum(sizes, wanted).cumsum())
+
+
+class Linked(NamedTuple):
+    """The inverse of goodness: the links that two clusters' sizes predict, over those they have."""
+
+    links: NDArray[np.uint16]
+    expected: Floats  # by size, the links within a cluster
+    reaches: Reaches
+
+    @classmethod
+    def of(cls, neighbours: Words, group: Ints, theta: float, context: Context) -> "Linked":
+        bits, size = _trimmed(neighbours, group), len(group)
+        links = np.empty((size, size), np.uint16)
+        context.threads.map(lambda row: _count_links(bits, row, links), range(0, size, TILE))
+        exponent = 1 + 2 * (1 - theta) / (1 + theta)
+        return cls(links, np.arange(2.0 * size + 1) ** exponent, Reaches.of(size, takes_max=False))
+
+    def measure(self, slot: int, out: Floats) -> None:
+        gather(self.reaches, _to_points(self, slot), out)
+        sizes, expected, own = self.reaches.sizes, self.expected, self.reaches.sizes[slot]
+        for other in range(len(out)):
+            size = np.uint64(sizes[other])
+            out[other] = (expected[np.uint64(own) + size] - (expected[own] + expected[size])) / out[
+                other
+            ]
+
+    def merge(self, kept: int, gone: int, last: int) -> None:
+        combine(self.reaches, kept, gone, last, _to_points(self, kept), _to_points(self, gone))
+
+
+@kernel
+def _to_points(linked: Linked, slot: int) -> Floats:
+    row = linked.reaches.row_of[slot]
+    links: Floats = (
+        linked.reaches.rows[row] if row >= 0 else linked.links[-1 - row].astype(np.float64)
+    )
+    return links
+
+
+def _trimmed(neighbours: Words, group: Ints) -> Words:
+    """The group's rows, without the words in which none has a neighbour."""
+    rows = neighbours[group]
+    rows = rows[:, rows.any(axis=0)]
+    bits = bit_rows(len(rows), words_for(64 * rows.shape[1]))
+    bits[:, : rows.shape[1]], bits[:, rows.shape[1] :] = rows, 0
+    return bits
+
+
+@kernel
+def _count_links(bits: Words, first: int, links: NDArray[np.uint16]) -> None:
+    """For a tile of rows with all earlier ones, both ways round."""
+    both, stop = bit_rows(1, bits.shape[1]), min(first + TILE, len(bits))
+    for other in range(stop):
+        for row in range(max(first, other), stop):
+            links[row, other] = links[other, row] = intersect(bits, row, other, both, 0)
+
+
+@kernel
+def _linked_groups(neighbours: Words) -> Ints:
+    """Numbers the groups of rows that chains of links join: a row's neighbours are all linked."""
+    size, words = neighbours.shape
+    groups, is_used = np.full(size, -1), np.zeros(size, np.bool_)
+    ungrouped, count = np.full(words, ~np.uint64(0)), 0
+    for start in range(size):
+        if groups[start] >= 0:
+            continue
+        groups[start], waiting = count, [start]
+        while waiting:
+            for middle in _members(neighbours[waiting.pop()]):
+                if not is_used[middle]:
+                    is_used[middle] = True
+                    for row in _members(neighbours[middle] & ungrouped):
+                        ungrouped[row >> 6] &= ~(np.uint64(1) << np.uint64(row & 63))
+                        groups[row] = count
+                        waiting.append(row)
+        count += 1
+    return groups
+
+
+@kernel
+def _members(bits: Words) -> list[int]:
+    members = [0][:0]
+    for index, word in enumerate(bits):
+        while word:
+            members.append(64 * index + lowest_bit(word))
+            word &= word - np.uint64(1)
+    return members

@@ -1,0 +1,179 @@
+"""k-modes (Huang 1998), and k-prototypes: mismatches count, and numbers add their squared gaps."""
+
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from filone.arrays import Floats, Int32s, Ints
+from filone.data.points import Points
+from filone.mining.clustering.distances import MISMATCH, SQUARE, Metric, measure_from
+from filone.mining.clustering.params import Clustering
+from filone.mining.clustering.prototypes import prototypes
+from filone.mining.clustering.space import count_distinct
+from filone.mining.compiled.kernel import kernel
+from filone.mining.context import Context
+
+if TYPE_CHECKING:
+    from filone.mining.clustering.kmodes import KModesParams
+
+STRETCH = 512  # rows compared with every centre while they are in cache
+SPARE_ITERATIONS = 100  # beyond the limit, to refill empty clusters
+
+
+class Solution(NamedTuple):
+    cost: float
+    centres: Floats
+    labels: Int32s
+    iterations: int
+    converged: bool
+
+
+class Modes:
+    def __init__(self, points: Points, params: "KModesParams") -> None:
+        self._points, self._params = points.values, params
+        recipe, is_category = points.recipe, points.recipe.is_category
+        numbers = self._points[:, ~is_category]
+        self._gamma = (
+            params.gamma or (float(numbers.var(axis=0).mean()) if numbers.size else 0) or 1
+        )
+        self._metric = Metric(
+            np.where(is_category, MISMATCH, SQUARE), np.where(is_category, self._gamma, 1.0)
+        )
+        self._by_column = self._metric.by_column(self._points)
+        # A cluster's tally has a cell for each value of a category, and one for a number's sum.
+        widths = [len(recipe.categories.get(name, "1")) for name in recipe.columns]
+        self._starts = np.cumsum([0, *widths])
+        self._categories = np.flatnonzero(is_category)
+
+    def cluster(self, k: int | None, context: Context) -> Clustering:
+        params, k = self._params, count_distinct(self._points, k or 1)
+
+        def attempt(number: int) -> Solution:
+            random = np.random.default_rng([context.seed, number])
+            if params.init == "random":
+                rows = random.choice(len(self._points), k, replace=False)
+            else:
+                rows = (
+                    self._cao(k) if params.init == "cao" and not number else self._huang(k, random)
+                )
+            return self._settle(self._points[rows])
+
+        solutions = context.map(attempt, range(params.restarts), "Trying starts")
+        cost, centres, labels, iterations, converged = min(solutions, key=lambda each: each.cost)
+        summary = {
+            "cost": cost,
+            "gamma": self._gamma,
+            "converged": converged,
+            "iterations": iterations,
+        }
+        return Clustering(labels, prototypes(centres, metric=self._metric), centres, summary)
+
+    def _distances(self, point: Floats) -> Floats:
+        distances = np.empty(len(self._points))
+        measure_from(
+            np.column_stack([point, point])[:, 0], self._by_column, 0, self._metric, distances
+        )
+        return distances
+
+    def _cao(self, k: int) -> list[int]:
+        """The densest row, then each time the one with most density times distance."""
+        density = np.full(len(self._points), 0.0 if len(self._categories) else 1.0)
+        for codes in self._by_column[self._categories].astype(np.intp):
+            density += np.bincount(codes)[codes]
+        rows, gaps = [int(density.argmax())], np.full(len(density), np.inf)
+        while len(rows) < k:
+            gaps = np.minimum(gaps, self._distances(self._points[rows[-1]]))
+            rows.append(int((density * gaps).argmax()))
+        return rows
+
+    def _huang(self, k: int, random: np.random.Generator) -> list[int]:
+        """Values are drawn by their frequency, and each such mix gives way to its nearest row."""
+        size, columns = self._points.shape
+        rows, is_taken = [], np.zeros(size, bool)
+        for mix in self._points[random.integers(size, size=(k, columns)), np.arange(columns)]:
+            rows.append(int(np.where(is_taken, np.inf, self._distances(mix)).argmin()))
+            is_taken[rows[-1]] = True
+        return rows
+
+    def _settle(self, centres: Floats) -> Solution:
+        labels, costs = np.full(len(self._points), -1, np.int32), np.empty(len(self._points))
+        tallies, sizes = (
+            np.zeros((len(centres), self._starts[-1])),
+            np.zeros(len(centres), np.int64),
+        )
+        most, metric = self._params.max_iterations, self._metric
+        for iteration in range(most + SPARE_ITERATIONS):
+            moves = _assign(
+                self._points,
+                self._by_column,
+                centres,
+                metric,
+                self._starts,
+                labels,
+                costs,
+                tallies,
+                sizes,
+            )
+            if sizes.all() and (not moves or iteration >= most):
+                break
+            _recentre(centres, self._points[0], metric, self._starts, tallies, sizes)
+            for empty in np.flatnonzero(sizes == 0):
+                centres[empty] = self._points[costs.argmax()]
+                np.minimum(costs, self._distances(centres[empty]), out=costs)
+        return Solution(float(costs.sum()), centres, labels, iteration, not moves)
+
+
+@kernel
+def _assign(
+    points: Floats,
+    by_column: Floats,
+    centres: Floats,
+    metric: Metric,
+    starts: Ints,
+    labels: Int32s,
+    costs: Floats,
+    tallies: Floats,
+    sizes: Ints,
+) -> int:
+    buffer, nearest, moves = np.empty(STRETCH), np.zeros(STRETCH, np.int64), 0
+    for first in range(0, len(points), STRETCH):
+        least = costs[first : first + STRETCH]
+        least[:], distances = np.inf, buffer[: len(least)]
+        for centre in range(len(centres)):
+            measure_from(centres.T[:, centre], by_column, first, metric, distances)
+            for row in range(len(least)):
+                nearest[row] = centre if distances[row] < least[row] else nearest[row]
+                least[row] = min(distances[row], least[row])
+        for row in range(first, first + len(least)):
+            old, new = labels[row], nearest[row - first]
+            if old != new:
+                for cluster, sign in ((np.int64(old), -1), (new, 1)):
+                    if cluster >= 0:
+                        sizes[cluster] += sign
+                        _tally(points, row, metric.terms, starts, tallies[cluster], sign)
+                labels[row] = new
+                moves += 1
+    return moves
+
+
+@kernel
+def _tally(points: Floats, row: int, terms: Ints, starts: Ints, tally: Floats, sign: int) -> None:
+    """Numbers are summed as offsets from the first row, which keeps their digits."""
+    for column in range(len(terms)):
+        if terms[column] == MISMATCH:
+            tally[np.uint64(starts[column] + np.int64(points[row, column]))] += sign
+        else:
+            tally[starts[column]] += sign * (points[row, column] - points[0, column])
+
+
+@kernel
+def _recentre(
+    centres: Floats, origin: Floats, metric: Metric, starts: Ints, tallies: Floats, sizes: Ints
+) -> None:
+    for cluster in range(len(centres)):
+        for column in range(len(origin)):
+            cells = tallies[cluster, starts[column] : starts[column + 1]]
+            if metric.terms[column] != MISMATCH:
+                centres[cluster, column] = origin[column] + cells[0] / max(sizes[cluster], 1)
+            elif cells.max() > cells[int(centres[cluster, column])]:  # a tie keeps the mode
+                centres[cluster, column] = cells.argmax()

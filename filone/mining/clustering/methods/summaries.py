@@ -1,0 +1,130 @@
+"""BIRCH: grow the tree within its budget, cluster its leaf entries, and label the rows."""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pyarrow as pa
+
+from filone.arrays import Floats, Int32s
+from filone.data.points import PointRecipe, Points
+from filone.mining.clustering.methods.agglomeration import agglomerate, labels_after
+from filone.mining.clustering.methods.cf_tree import (
+    ENTRIES,
+    Features,
+    Tree,
+    insert,
+    merged_diameters,
+)
+from filone.mining.clustering.methods.linkages import Centroids
+from filone.mining.clustering.params import Clustering
+from filone.mining.clustering.prototypes import prototypes
+from filone.mining.clustering.report.description import centres_column
+from filone.mining.clustering.space import Space
+from filone.mining.context import Context, Parcel
+from filone.tables.table import Table
+
+if TYPE_CHECKING:
+    from filone.mining.clustering.birch import BirchParams
+
+CHUNK_ROWS = 1 << 16
+MERGING_SHARE = 0.4  # a raised threshold would let this share of the entries merge
+LEAST_RAISE = 1.02
+MAX_ITERATIONS = 100
+
+
+class Summaries:
+    def __init__(
+        self, points: Points, params: "BirchParams", earlier: Parcel | None, context: Context
+    ) -> None:
+        self._params, self._recipe, values = params, points.recipe, points.values
+        self._threshold = params.threshold or 0.0
+        self._tree = Tree.empty(params.branching, values.shape[1])
+        if earlier:
+            self._recipe = PointRecipe(**earlier.fields["preparation"])
+            order = [points.recipe.columns.index(name) for name in self._recipe.columns]
+            original = np.ascontiguousarray(points.recipe.original_units(values)[:, order])
+            values = self._recipe.complete_and_scale(original)
+            self._threshold = max(self._threshold, earlier.fields["threshold"])
+            self._tree = Tree(*(earlier.arrays[f"tree_{name}"] for name in Tree._fields))
+        for start in range(0, len(values), CHUNK_ROWS):
+            context.progress(
+                start / len(values), f"Growing the tree: {self._tree.state[ENTRIES]:,} entries"
+            )
+            chunk = values[start : start + CHUNK_ROWS]
+            self._add(Features(np.ones(len(chunk)), chunk, np.zeros(len(chunk))))
+        if params.threshold is not None and self._threshold > params.threshold:
+            context.warn(
+                f"The threshold was raised to {self._threshold:.4g}, to keep within max_entries."
+            )
+        self._points = replace(points, values=values, recipe=self._recipe)
+        self._space, self._entries = Space(values, context.threads), self._tree.leaves()
+
+    def cluster(self, k: int | None, context: Context) -> Clustering:
+        counts, means, squares = self._entries
+        groups = self._groups(min(k or len(counts), len(counts)), context)
+        centres = _weighted_means(self._entries, groups)
+        labels = self._space.nearest(centres).labels
+        is_used = np.bincount(labels, minlength=len(centres)) > 0
+        if self._params.model is None:  # else a cluster may hold only earlier rows
+            centres, labels = centres[is_used], (is_used.cumsum(dtype=np.int32) - 1)[labels]
+        entries = {
+            "size": counts.astype(np.int64),
+            "radius": np.sqrt(squares / counts),
+            "diameter": np.sqrt(2 * squares / np.maximum(counts - 1, 1)),
+            "center": centres_column(means, self._recipe),
+            "cluster": Space(means, context.threads).nearest(centres).labels,
+        }
+        fields = {"threshold": self._threshold}
+        tree = {f"tree_{name}": part for name, part in self._tree._asdict().items()}
+        summary = {
+            "threshold": self._threshold,
+            "entries": len(counts),
+            "tree_rows": int(counts.sum()),
+        }
+        learned = Parcel(fields, prototypes(centres).arrays | tree)
+        tables = {"entries": Table.of(pa.table(entries))}
+        return Clustering(labels, learned, centres, summary, tables, self._points)
+
+    def _add(self, features: Features) -> None:
+        budget, done = self._params.max_entries or 0, 0
+        while True:
+            done = insert(self._tree, features, done, self._threshold, budget)
+            if self._tree.state[ENTRIES] > budget:
+                self._rebuild()
+            elif done < len(features.counts):
+                self._tree = self._tree.enlarged()
+            else:
+                return
+
+    def _rebuild(self) -> None:
+        diameters = np.sort(merged_diameters(self._tree))
+        diameters = diameters[np.isfinite(diameters)]
+        wanted = diameters[int(MERGING_SHARE * len(diameters))] if len(diameters) else 0
+        entries = self._tree.leaves()
+        fallback = 1e-6 * np.ptp(entries.means, axis=0).max()
+        self._threshold = float(max(wanted, LEAST_RAISE * self._threshold) or fallback)
+        self._tree = Tree.empty(self._tree.counts.shape[1] - 1, entries.means.shape[1])
+        self._add(entries)
+
+    def _groups(self, k: int, context: Context) -> Int32s:
+        counts, means, _ = self._entries
+        if k == len(counts):
+            return np.arange(k, dtype=np.int32)
+        linkage = "centroid" if self._params.final == "centroid" else "ward"
+        merges = agglomerate(Centroids.of(means, counts, linkage), len(counts), k, context)
+        groups, space = labels_after(merges.ends, len(counts)), Space(means, context.threads)
+        for _ in range(MAX_ITERATIONS if self._params.final == "kmeans" else 0):
+            nearest = space.nearest(_weighted_means(self._entries, groups)).labels
+            if np.array_equal(nearest, groups) or len(np.unique(nearest)) < k:
+                break
+            groups = nearest
+        return groups
+
+
+def _weighted_means(entries: Features, groups: Int32s) -> Floats:
+    counts, means, _ = entries
+    sums = np.zeros((groups.max() + 1, means.shape[1]))
+    np.add.at(sums, groups, (means - means[0]) * counts[:, None])
+    centres: Floats = means[0] + sums / np.bincount(groups, counts)[:, None]
+    return centres

@@ -1,0 +1,154 @@
+"""Describes clusters of points."""
+
+import numpy as np
+import pyarrow as pa
+
+from filone.arrays import Floats, Int32s, Ints
+from filone.data.points import PointRecipe
+from filone.mining.clustering.distances import ABSOLUTE, Metric, measure_from
+from filone.mining.clustering.params import Clustering
+from filone.mining.clustering.prototypes import metric_of
+from filone.mining.clustering.report.description import (
+    Description,
+    Traits,
+    centres_column,
+    profiles_table,
+)
+from filone.mining.clustering.report.scores import silhouette_of_points
+from filone.mining.clustering.space import blocks_of
+from filone.mining.compiled.kernel import kernel, summing_kernel
+from filone.mining.context import Context
+from filone.tables.table import Table
+
+DROWNING = 20  # a column's variance over that of all the others together
+MOST_COMPARED = 5000  # clusters, beyond which an index over all their pairs is left out
+
+
+def describe_points(
+    points: Floats, recipe: PointRecipe, clustering: Clustering, context: Context
+) -> Description:
+    labels, is_number = clustering.labels, ~recipe.is_category
+    sizes = np.bincount(labels + 1, minlength=clustering.count + 1)[1:]
+    blocks, shape = blocks_of(points), (len(sizes), points.shape[1])
+    sums = context.threads.map(
+        lambda rows: _offset_sums(points[rows], labels[rows], points[0], *shape), blocks
+    )
+    means = points[0] + sum(sums[1:], sums[0]) / np.maximum(sizes, 1)[:, None]
+    centres = means.copy() if clustering.centres is None else clustering.centres
+    weights = is_number.astype(float)
+    parts = context.threads.map(
+        lambda rows: _scatter(points[rows], labels[rows], centres, weights), blocks
+    )
+    squares, reaches = (sum(each[1:], each[0]) for each in zip(*parts, strict=True))
+
+    overall = sizes @ means / sizes.sum()
+    within = squares - sizes[:, None] * (means - centres) ** 2 * weights
+    variances = (
+        np.maximum((within + sizes[:, None] * (means - overall) ** 2).sum(axis=0), 0) / sizes.sum()
+    )
+    traits, columns, values = _number_traits(recipe, means, overall, variances)
+    for place in np.flatnonzero(~is_number):
+        names = recipe.categories[recipe.columns[place]]
+        found = Traits.of_values(labels, points[:, place].astype(int), len(names), sizes)
+        if clustering.centres is None:
+            centres[:, place] = found.commonest(len(sizes))
+        traits.append(found._replace(features=found.features + len(columns)))
+        columns, values = columns + [recipe.columns[place]] * len(names), values + names
+
+    metric, errors = metric_of(clustering.learned, points.shape[1]), squares.sum(axis=1)
+    _warn_of_scale(recipe, variances * weights, metric, context)
+    silhouette, sampled = silhouette_of_points(points, labels, metric, context)
+    summary = {"sse": float(errors.sum()), "silhouette": silhouette, "silhouette_rows": sampled}
+    if is_number.all():
+        summary |= _indices(centres, sizes, errors, reaches, float(variances.sum()))
+    clusters = {
+        "cluster": np.arange(len(sizes)),
+        "size": sizes,
+        "center": centres_column(centres, recipe),
+        "sse": errors,
+    }
+    every = Traits(*map(np.concatenate, zip(*traits, strict=True)))
+    profiles = profiles_table(every, pa.array(columns, pa.string()), pa.array(values, pa.string()))
+    tables = {"clusters": Table.of(pa.table(clusters)), "profiles": profiles}
+    return Description(summary, tables, recipe.inputs, {"preparation": recipe.model_dump()})
+
+
+def _number_traits(
+    recipe: PointRecipe, means: Floats, overall: Floats, variances: Floats
+) -> tuple[list[Traits], list[str], list[str | None]]:
+    places = np.flatnonzero(~recipe.is_category)
+    clusters, features = np.divmod(np.arange(len(means) * len(places)), max(len(places), 1))
+    inside, usual = recipe.original_units(means)[:, places], recipe.original_units(overall)[places]
+    spread = (np.sqrt(variances) * recipe.unit)[places]
+    traits = Traits(clusters, features, inside.ravel(), usual[features], spread[features])
+    return [traits], [recipe.columns[place] for place in places], [None] * len(places)
+
+
+def _warn_of_scale(
+    recipe: PointRecipe, variances: Floats, metric: Metric, context: Context
+) -> None:
+    shares = variances * metric.weights ** np.where(metric.terms == ABSOLUTE, 2, 1)
+    others = shares.sum() - shares.max()
+    if set(recipe.unit) == {1} and 0 < DROWNING * others < shares.max():
+        context.warn(
+            f"'{recipe.columns[shares.argmax()]}' has {shares.max() / shares.sum():.1%} of the "
+            "variance, so the other numbers hardly count. If they should, set input.scale."
+        )
+
+
+def _indices(
+    centres: Floats, sizes: Ints, errors: Floats, reaches: Floats, variance: float
+) -> dict[str, float | None]:
+    k, rows, within = len(sizes), int(sizes.sum()), float(errors.sum())
+    is_defined = 1 < k < rows and within > 0 and sizes.all()
+    by_column, metric = np.ascontiguousarray(centres.T), Metric.euclidean(centres.shape[1])
+    return {
+        "davies_bouldin": _davies_bouldin(by_column, metric, reaches / sizes)
+        if is_defined and k <= MOST_COMPARED
+        else None,
+        "calinski_harabasz": (variance * rows - within) * (rows - k) / (within * (k - 1))
+        if is_defined
+        else None,
+    }
+
+
+@kernel
+def _davies_bouldin(by_column: Floats, metric: Metric, spreads: Floats) -> float:
+    gaps, total = np.empty(len(spreads)), 0.0
+    for cluster in range(len(spreads)):
+        measure_from(by_column[:, cluster], by_column, 0, metric, gaps)
+        worst = 0.0
+        for other in range(len(spreads)):
+            if gaps[other]:
+                worst = max(worst, (spreads[cluster] + spreads[other]) / gaps[other])
+        total += worst
+    return total / len(spreads)
+
+
+@kernel
+def _offset_sums(
+    points: Floats, labels: Int32s, origin: Floats, clusters: int, columns: int
+) -> Floats:
+    sums = np.zeros((clusters, columns))
+    for row in range(len(points)):
+        if (label := labels[row]) >= 0:
+            for column in range(columns):
+                sums[label, column] += points[row, column] - origin[column]
+    return sums
+
+
+@summing_kernel
+def _scatter(
+    points: Floats, labels: Int32s, centres: Floats, weights: Floats
+) -> tuple[Floats, Floats]:
+    """By cluster: the squared gaps from the centre in each column, and the sum of distances."""
+    squares, reaches = np.zeros(centres.shape), np.zeros(len(centres))
+    for row in range(len(points)):
+        if (label := labels[row]) >= 0:
+            total = 0.0
+            for column in range(points.shape[1]):
+                square = weights[column] * (points[row, column] - centres[label, column]) ** 2
+                squares[label, column] += square
+                total += square
+            reaches[label] += np.sqrt(total)
+    return squares, reaches
