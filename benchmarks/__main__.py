@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from benchmarks import associations, clustering, latency, trees, uploads, variants
+from benchmarks import associations, clustering, kmeans, latency, trees, uploads, variants
 
 SUITES = {
     "itemsets": associations.itemsets,
@@ -12,8 +12,16 @@ SUITES = {
     "python-apriori": variants.python_apriori,
     "condensed": variants.condensed,
     "partitions": variants.partitions,
-    "lloyd": clustering.lloyd,
-    "kmeans": clustering.defaults,
+    "lloyd": kmeans.lloyd,
+    "kmeans": kmeans.defaults,
+    "kmodes": clustering.kmodes,
+    "agnes": clustering.agnes,
+    "diana": clustering.diana,
+    "birch": clustering.birch,
+    "cure": clustering.cure,
+    "rock": clustering.rock,
+    "shapes": clustering.shapes,
+    "clustering-large": clustering.large,
     "trees-quality": trees.quality,
     "trees": trees.growth,
     "trees-large": trees.large,

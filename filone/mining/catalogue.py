@@ -12,7 +12,6 @@ _ENTRIES: list[Algorithm[Any, Any]] = [
     apriori.ALGORITHM,
     multilevel.ALGORITHM,
     kmeans.ALGORITHM,
-    decision_tree.ALGORITHM,
     kmodes.ALGORITHM,
     hierarchies.AGNES,
     hierarchies.DIANA,
@@ -20,6 +19,7 @@ _ENTRIES: list[Algorithm[Any, Any]] = [
     cure.ALGORITHM,
     rock.ALGORITHM,
     chameleon.ALGORITHM,
+    decision_tree.ALGORITHM,
     predict.ALGORITHM,
 ]
 

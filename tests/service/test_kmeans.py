@@ -47,7 +47,7 @@ def test_missing_numbers_are_imputed_dropped_or_refused(service):
 
 def test_too_few_distinct_points(service):
     job = service.run(service.upload("x\n1\n1\n1\n5\n5\n"), "kmeans", {"k": 3})
-    assert centres(service, job) == [(1,), (5,)] and "only 2 distinct" in job["warnings"][0]
+    assert centres(service, job) == [(1,), (5,)] and "2 cluster(s), not 3" in job["warnings"][0]
 
 
 def test_large_offsets(service):

@@ -22,11 +22,12 @@ class ChameleonParams(CountedParams):
         description="A row whose surroundings are this much sparser than a neighbour's is noise.",
     )
     mark_outliers: bool = Field(False, description="Label noise −1, not by its nearest cluster.")
-    restarts: int = Field(
-        3,
+    restarts: int | None = Field(
+        None,
         ge=1,
         le=100,
-        description="Cuts to try, keeping the one that agrees most with the others.",
+        description="Cuts to try, keeping the one that agrees most with the others: by default 7, "
+        "falling to 1 at 50,000 rows.",
     )
     sample_size: int = Field(200_000, ge=2, le=500_000, description="The most rows in the graph.")
 

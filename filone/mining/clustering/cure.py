@@ -10,7 +10,7 @@ from filone.mining.context import Context
 
 class CureParams(CountedParams):
     representatives: int = Field(
-        10, ge=1, le=1000, description="The points that stand for a cluster."
+        40, ge=1, le=1000, description="The points that stand for a cluster."
     )
     shrink: float = Field(0.3, ge=0, le=1, description="How far they move towards its mean.")
     sample_size: int = Field(
@@ -20,6 +20,13 @@ class CureParams(CountedParams):
         1, ge=1, le=1000, description="Parts of the sample that are first reduced to a third each."
     )
     remove_outliers: bool = Field(True, description="Drop the clusters that hardly grow.")
+    outlier_stage: float = Field(
+        0.06,
+        gt=0,
+        le=1,
+        description="The share of clusters left when those of one or two rows are dropped. "
+        "Any earlier, and the rows of a sparse cluster go with them.",
+    )
 
     def clusterer(self, source: Source[Points], context: Context) -> Clusterer:
         from filone.mining.clustering.methods.representatives import cure

@@ -21,10 +21,10 @@ class RockParams(CountedParams):
     )
 
     theta: float = Field(0.5, gt=0, lt=1, description="The Jaccard similarity of neighbours.")
-    min_size: int = Field(
-        3,
+    min_size: int | None = Field(
+        None,
         ge=1,
-        description="Rows that are linked to fewer than this many, themselves included, are outliers.",
+        description="A linked group of fewer rows is outliers. By default 5, or less in tiny data.",
     )
     sample_size: int = Field(
         10_000, ge=2, le=65_535, description="The most rows to link and merge."

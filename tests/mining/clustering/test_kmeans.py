@@ -1,5 +1,4 @@
 import numpy as np
-import pyarrow as pa
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -12,21 +11,16 @@ from filone.mining.clustering.methods import starts
 from filone.mining.clustering.report.scores import agreement
 from filone.mining.clustering.space import Space
 from filone.threads import Threads
-from tests.support.mining import mine, rows_of
+from tests.support.clusters import centres_of, clustered, labels_of
 
 grids = arrays(
     float, st.tuples(st.integers(1, 70), st.integers(1, 4)), elements=st.integers(-4, 4).map(float)
 )
 
 
-def cluster(points, seed=0, threads=1, **params):
-    table = pa.table({f"x{n}": column.copy() for n, column in enumerate(points.T)})
-    result = mine(
-        "kmeans", table, params, input={"columns": table.column_names}, seed=seed, threads=threads
-    )
-    labels = np.concatenate([chunk["cluster"] for chunk in result.tables["assignments"].chunks()])
-    centres = [list(row["center"].values()) for row in rows_of(result.tables["clusters"])]
-    return result.summary, labels, np.array(centres)
+def cluster(points, **options):
+    result = clustered("kmeans", points, **options)
+    return result.summary, labels_of(result), centres_of(result)
 
 
 @settings(max_examples=300)

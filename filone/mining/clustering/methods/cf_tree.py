@@ -143,7 +143,8 @@ def _divide(tree: Tree, node: int, sibling: int) -> None:
     size, widest, stays, leaves = sizes[node], -1.0, 0, 0
     for a in range(size):
         for b in range(a):
-            if (gap := gap_between(means, node, a, b)) > widest:
+            gap = gap_between(means, node, a, b)
+            if gap > widest:
                 widest, stays, leaves = gap, b, a
     homes = np.empty(size, np.int64)
     for place in range(size):

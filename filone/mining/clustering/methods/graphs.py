@@ -29,6 +29,7 @@ PARTS, PARTS_PER_CLUSTER, PART_ROWS = 120, 6, 8
 SHARPNESS = 3  # similarity falls with this power of distance, so that cuts follow sparse ground
 SMALLEST = 0.01  # of the rows: less is a clump of noise, unless k is large
 LOOSE_ROWS = 0.3  # while this share is still in small clusters, more large ones may form
+RESTARTS, RESTART_ROWS = 7, 80_000
 PART_IMBALANCE, HALF_IMBALANCE = 300, 100  # thousandths
 
 _METIS = threading.Lock()  # its random numbers are global
@@ -45,10 +46,9 @@ def chameleon(values: Floats, k: int, params: "ChameleonParams", context: Contex
         context.progress(0, "Finding neighbours")
         graph, kept = _neighbour_graph(points, k, params, context)
         points, runs = points[kept], []
-        for run in range(params.restarts):
-            stage = context.stage(
-                0.1 + 0.9 * run / params.restarts, 0.1 + 0.9 * (run + 1) / params.restarts
-            )
+        restarts = params.restarts or min(max(RESTART_ROWS // len(points), 1), RESTARTS)
+        for run in range(restarts):
+            stage = context.stage(0.1 + 0.9 * run / restarts, 0.1 + 0.9 * (run + 1) / restarts)
             seed = int(np.random.default_rng([context.seed, run]).integers(1 << 31))
             runs.append(_Merging(graph, k, params, seed).labels(points, stage))
         labels = max(

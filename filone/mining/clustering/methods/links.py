@@ -5,6 +5,7 @@ is merged alone, and the groups' merges are then taken in order of goodness.
 """
 
 import heapq
+from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -36,7 +37,8 @@ class Links:
         neighbours = self._neighbours(context.stage(0, 0.2))
         groups = _linked_groups(neighbours)
         members = np.split(groups.argsort(kind="stable"), np.bincount(groups).cumsum()[:-1])
-        members = [group for group in members if len(group) >= params.min_size]
+        usual = min(max(len(groups) // 20, 2), 5) if len(groups) >= 8 else 1
+        members = [group for group in members if len(group) >= (params.min_size or usual)]
         self._linked = np.concatenate([np.empty(0, int), *members])
 
         sequences, done = [], 0
@@ -54,8 +56,10 @@ class Links:
 
     def cluster(self, k: int | None, context: Context) -> Clustering:
         baskets, size = self._baskets, len(self._linked)
-        found = labels_after(self._ends[: max(size - (k or 1), 0)], size)
         rows = self._rows[self._linked]
+        offsets, items = chosen(baskets, rows)
+        distinct = len({items[start:stop].tobytes() for start, stop in pairwise(offsets.tolist())})
+        found = labels_after(self._ends[: size - min(k or 1, distinct)], size)
         stand_ins, starts = _stand_ins(found, np.random.default_rng(context.seed))
         offsets, items = chosen(baskets, rows[stand_ins])
 

@@ -51,8 +51,10 @@ def cure(data: Points, k: int, params: "CureParams", context: Context) -> Cluste
     ):
         labels[part], used = found + used, used + int(found.max()) + 1
     if has_outliers:
+        until = max(int(params.outlier_stage * len(points)), NEAR_K * k)
+        labels = merged(points, labels, until, context.stage(0.6, 0.8))
         points, labels = _without_small(points, labels, 3, NEAR_K * k)
-        labels = merged(points, labels, NEAR_K * k, context.stage(0.6, 0.9))
+        labels = merged(points, labels, NEAR_K * k, context.stage(0.8, 0.9))
         points, labels = _without_small(points, labels, TINY * len(points) / k, k)
     labels = merged(points, labels, k, context.stage(0.9, 0.95))
 

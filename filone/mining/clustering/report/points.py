@@ -29,9 +29,9 @@ def describe_points(
 ) -> Description:
     labels, is_number = clustering.labels, ~recipe.is_category
     sizes = np.bincount(labels + 1, minlength=clustering.count + 1)[1:]
-    blocks, shape = blocks_of(points), (len(sizes), points.shape[1])
+    blocks = blocks_of(points)
     sums = context.threads.map(
-        lambda rows: _offset_sums(points[rows], labels[rows], points[0], *shape), blocks
+        lambda rows: _offset_sums(points[rows], labels[rows], points[0], len(sizes)), blocks
     )
     means = points[0] + sum(sums[1:], sums[0]) / np.maximum(sizes, 1)[:, None]
     centres = means.copy() if clustering.centres is None else clustering.centres
@@ -126,13 +126,12 @@ def _davies_bouldin(by_column: Floats, metric: Metric, spreads: Floats) -> float
 
 
 @kernel
-def _offset_sums(
-    points: Floats, labels: Int32s, origin: Floats, clusters: int, columns: int
-) -> Floats:
-    sums = np.zeros((clusters, columns))
+def _offset_sums(points: Floats, labels: Int32s, origin: Floats, clusters: int) -> Floats:
+    sums = np.zeros((clusters, len(origin)))
     for row in range(len(points)):
-        if (label := labels[row]) >= 0:
-            for column in range(columns):
+        label = labels[row]
+        if label >= 0:
+            for column in range(len(origin)):
                 sums[label, column] += points[row, column] - origin[column]
     return sums
 
@@ -144,7 +143,8 @@ def _scatter(
     """By cluster: the squared gaps from the centre in each column, and the sum of distances."""
     squares, reaches = np.zeros(centres.shape), np.zeros(len(centres))
     for row in range(len(points)):
-        if (label := labels[row]) >= 0:
+        label = labels[row]
+        if label >= 0:
             total = 0.0
             for column in range(points.shape[1]):
                 square = weights[column] * (points[row, column] - centres[label, column]) ** 2

@@ -1,0 +1,65 @@
+from itertools import combinations
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy.cluster import hierarchy
+from scipy.spatial.distance import cdist
+from sklearn.metrics import adjusted_rand_score
+
+from tests.support.clusters import centres_of, clustered, labels_of, partition, scattered
+
+
+def found(points, k, **params):
+    return partition(labels_of(clustered("cure", points, k=k, remove_outliers=False, **params)))
+
+
+@pytest.mark.parametrize(("shrink", "linkage"), [(1, "centroid"), (0, "single")])
+@given(scattered(fewest=5), st.integers(1, 5))
+def test_its_two_limits(shrink, linkage, points, k):
+    clusters = [frozenset([n]) for n in range(len(points))]
+    merges = hierarchy.linkage(points, linkage)[: len(points) - k, :2].astype(int)
+    for left, right in merges:
+        clusters.append(clusters[left] | clusters[right])
+    expected = {cluster for n, cluster in enumerate(clusters) if n not in merges}
+    assert found(points, k, shrink=shrink, representatives=len(points)) == expected
+
+
+@settings(max_examples=40)
+@given(
+    scattered(fewest=5, most=25), st.integers(1, 5), st.integers(2, 4), st.sampled_from([0.2, 0.6])
+)
+def test_it_follows_its_definition(points, k, count, shrink):
+    def representatives(cluster):
+        members = points[sorted(cluster)]
+        mean, picks = members.mean(axis=0), []
+        while len(picks) < min(count, len(members)):
+            picks.append(members[cdist(members, picks or [mean]).min(axis=1).argmax()])
+        return np.array(picks) + shrink * (mean - picks)
+
+    clusters = {frozenset([n]): points[[n]] for n in range(len(points))}
+    while len(clusters) > k:
+        a, b = min(
+            combinations(clusters, 2), key=lambda pair: cdist(*map(clusters.get, pair)).min()
+        )
+        del clusters[a], clusters[b]
+        clusters[a | b] = representatives(a | b)
+    assert found(points, k, shrink=shrink, representatives=count) == set(clusters)
+
+
+def test_each_pick_is_farthest_from_its_nearest_earlier_one():
+    points = np.array([[0.0, 0], [10, 0], [4, 3], [4, -1], [5, 0]])
+    result = clustered("cure", points, k=1, representatives=3, shrink=0.5)
+    expected = np.array([[7.3, 0.2], [2.3, 0.2], [4.3, 1.7]])
+    assert centres_of(result, "representatives", "point") == pytest.approx(expected)
+
+
+def test_a_partitioned_sample_finds_long_clusters_among_outliers():
+    random = np.random.default_rng(0)
+    truth = random.integers(3, size=30_000)
+    bars = random.uniform(size=(len(truth), 2)) * [10, 1] + truth[:, None] * [0, 3]
+    points = np.vstack([bars, random.uniform(-30, 30, (300, 2))])
+    result = clustered("cure", points, k=3, sample_size=2000, partitions=3, threads=2)
+    assert result.summary["sample_rows"] == 2000
+    assert adjusted_rand_score(truth, labels_of(result)[: len(truth)]) > 0.99

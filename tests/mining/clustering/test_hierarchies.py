@@ -1,0 +1,110 @@
+import shutil
+import subprocess
+
+import numpy as np
+import pyarrow as pa
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy.cluster import hierarchy
+from scipy.spatial.distance import pdist, squareform
+
+from filone.errors import InvalidError
+from tests.conftest import require
+from tests.support.clusters import clustered, labels_of, partition, scattered
+from tests.support.mining import rows_of
+
+SCIPY_NAMES = {"euclidean": "euclidean", "manhattan": "cityblock", "cosine": "cosine"}
+PAIRINGS = [
+    (linkage, metric) for linkage in ("single", "complete", "average") for metric in SCIPY_NAMES
+]
+PAIRINGS += [("ward", "euclidean"), ("centroid", "euclidean")]
+
+
+def merges_of(result):
+    return np.array([list(row.values()) for row in rows_of(result.tables["merges"])])
+
+
+@pytest.mark.parametrize(("linkage", "metric"), PAIRINGS)
+@settings(max_examples=25)
+@given(scattered(), st.floats(0.01, 4))
+def test_agnes_gives_scipys_dendrogram(linkage, metric, points, height):
+    expected = hierarchy.linkage(pdist(points, SCIPY_NAMES[metric]), linkage)
+    result = clustered("agnes", points, linkage=linkage, metric=metric, height=height)
+    assert merges_of(result) == pytest.approx(expected, abs=1e-9)
+    assert partition(labels_of(result)) == partition(
+        hierarchy.fcluster(expected, height, "distance")
+    )
+
+
+@pytest.mark.parametrize("linkage", ["single", "complete", "average", "ward", "centroid"])
+def test_agnes_on_more_points_and_far_from_the_origin(linkage):
+    points = np.random.default_rng(0).normal(size=(1500, 5)) + 1.7e9
+    expected = hierarchy.linkage(points - points[0], linkage)
+    assert merges_of(clustered("agnes", points, threads=2, linkage=linkage, k=2)) == pytest.approx(
+        expected
+    )
+
+
+def test_gower_averages_scaled_gaps_and_mismatches():
+    random = np.random.default_rng(0)
+    sizes, colours = random.normal(size=30) * 100, random.choice(list("rgb"), 30)
+    distances = (abs(sizes - sizes[:, None]) / np.ptp(sizes) + (colours != colours[:, None])) / 2
+    result = clustered("agnes", pa.table({"size": sizes, "colour": colours}), metric="gower", k=3)
+    assert merges_of(result) == pytest.approx(hierarchy.linkage(squareform(distances), "average"))
+    assert sorted(row["center"]["colour"] for row in rows_of(result.tables["clusters"])) == list(
+        "bgr"
+    )
+
+
+def test_cosine_refuses_a_row_of_zeros():
+    with pytest.raises(InvalidError, match="only zeros"):
+        clustered("agnes", np.array([[0.0, 0], [1, 2]]), metric="cosine", k=1)
+
+
+def slow_diana(distances):
+    """The partition after each split, and each split's height."""
+    clusters, steps = [list(range(len(distances)))], []
+    while len(clusters) < len(distances):
+        rest = max(clusters, key=lambda c: distances[np.ix_(c, c)].max())
+        height, splinter = distances[np.ix_(rest, rest)].max(), []
+        while len(rest) > 1:
+            gains = [
+                distances[p, rest].sum() / (len(rest) - 1)
+                - (distances[p, splinter].mean() if splinter else 0)
+                for p in rest
+            ]
+            if max(gains) <= 0:
+                break
+            splinter.append(rest.pop(int(np.argmax(gains))))
+        clusters.append(splinter)
+        steps.append((set(map(frozenset, clusters)), height))
+    return steps
+
+
+@given(scattered(), st.sampled_from(list(SCIPY_NAMES)), st.data())
+def test_diana_follows_its_definition(points, metric, data):
+    steps = slow_diana(squareform(pdist(points, SCIPY_NAMES[metric])))
+    k = data.draw(st.integers(2, len(points)))
+    result = clustered("diana", points, metric=metric, k=k)
+    assert partition(labels_of(result)) == steps[k - 2][0]
+    assert merges_of(result)[::-1, 2] == pytest.approx([height for _, height in steps], abs=1e-9)
+    assert hierarchy.is_valid_linkage(merges_of(result))
+
+
+def test_diana_agrees_with_r(tmp_path):
+    require(shutil.which("Rscript"), "R")
+    points = np.random.default_rng(0).normal(size=(700, 3))
+    np.savetxt(tmp_path / "points", points)
+    script = (
+        'd <- cluster::diana(read.table("points"));'
+        'cat(sprintf("%.15g", c(d$dc, sort(d$height), cutree(as.hclust(d), 9))))'
+    )
+    printed = subprocess.run(
+        ["Rscript", "-e", script], cwd=tmp_path, capture_output=True, check=True
+    )
+    (coefficient,), heights, labels = np.split(np.array(printed.stdout.split(), float), [1, 700])
+    result = clustered("diana", points, threads=2, k=9)
+    assert result.summary["divisive_coefficient"] == pytest.approx(coefficient)
+    assert merges_of(result)[:, 2] == pytest.approx(heights)
+    assert partition(labels_of(result)) == partition(labels)

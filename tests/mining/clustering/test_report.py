@@ -1,0 +1,36 @@
+import numpy as np
+import pyarrow as pa
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from sklearn import metrics
+
+from tests.support.clusters import clustered, labels_of, scattered
+from tests.support.mining import rows_of
+
+
+@settings(max_examples=30)
+@given(scattered(fewest=8), st.sampled_from(["euclidean", "manhattan", "cosine"]))
+def test_indices_agree_with_scikit_learn(points, metric):
+    result = clustered("diana", points, k=3, metric=metric)
+    labels = labels_of(result)
+    expected = {
+        "silhouette": metrics.silhouette_score(points, labels, metric=metric),
+        "davies_bouldin": metrics.davies_bouldin_score(points, labels),
+        "calinski_harabasz": metrics.calinski_harabasz_score(points, labels),
+        "sse": sum(points[labels == c].var(axis=0).sum() * (labels == c).sum() for c in range(3)),
+    }
+    assert {name: result.summary[name] for name in expected} == pytest.approx(expected, rel=1e-6)
+
+
+def test_a_profile_leads_with_what_sets_a_cluster_apart():
+    random = np.random.default_rng(0)
+    spend, plans = np.repeat([10.0, 90], [90, 10]), ["basic"] * 70 + ["plus"] * 30
+    table = pa.table({"age": random.normal(40, 1, 100), "spend": spend, "plan": plans})
+    result = clustered("kmodes", table, k=2, gamma=1)
+    small = labels_of(result)[-1]
+    traits = [row for row in rows_of(result.tables["profiles"]) if row["cluster"] == small]
+    assert [list(row.values())[1:] for row in traits[:2]] == [
+        ["spend", None, 90, 18, pytest.approx(3)],
+        ["plan", "plus", 1, 0.3, pytest.approx(0.7 / np.sqrt(0.21))],
+    ]
