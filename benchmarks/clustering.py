@@ -167,7 +167,7 @@ def cure(_):
 
 def rock(_):
     print_race_header()
-    for rows in (100, 1_000):
+    for rows in (50, 500):
         cells, truth = categories(rows, 12, 4, 0.2)
         # Of 12 values, 8 in common is a Jaccard similarity of 0.5, and a one-hot distance of √8.
         one_hot = np.eye(6)[cells].reshape(rows, -1)

@@ -2,6 +2,8 @@
 
 import threading
 import time
+from collections import Counter
+from concurrent.futures import ProcessPoolExecutor
 from typing import Any
 
 from filone.mining.algorithm import Algorithm, Params
@@ -9,15 +11,26 @@ from filone.mining.cache import compiled_marker
 from filone.mining.catalogue import CATALOGUE
 from filone.mining.context import Context
 from filone.mining.memory import MemorySource
+from filone.settings import Settings
+
+_FAMILIES = Counter(entry.params.__module__.split(".")[2] for entry in CATALOGUE.values())
 
 
 def warm_up() -> None:
     """Starts no thread, so that the process can still fork."""
+    _warm_up_family("")
+    _mark_compiled()
+
+
+def _warm_up_family(package: str) -> None:
     for algorithm in CATALOGUE.values():
-        for example in algorithm.examples:
+        for example in algorithm.examples if package in algorithm.params.__module__ else ():
             params = algorithm.params(**example)
             if not any(isinstance(getattr(params, field), str) for field in params.references):
                 _run_on_sample(algorithm, params)
+
+
+def _mark_compiled() -> None:
     compiled_marker().parent.mkdir(parents=True, exist_ok=True)
     compiled_marker().touch()
 
@@ -33,7 +46,7 @@ def _run_on_sample(algorithm: Algorithm[Any, Any], params: Params) -> None:
         algorithm.predictor(result.model.learned, result.tables)(form.sample, 1)
 
 
-def warm_up_when_compiled() -> None:
+def warm_up_when_compiled() -> threading.Thread:
     """Loads the kernels in the background, once another process has compiled them."""
 
     def wait_and_load() -> None:
@@ -41,8 +54,13 @@ def warm_up_when_compiled() -> None:
             time.sleep(0.1)
         warm_up()
 
-    threading.Thread(target=wait_and_load, name="warm-up", daemon=True).start()
+    thread = threading.Thread(target=wait_and_load, name="warm-up", daemon=True)
+    thread.start()
+    return thread
 
 
 if __name__ == "__main__":
-    warm_up()
+    # Each family has a cache of its own, so they can compile side by side.
+    with ProcessPoolExecutor(min(Settings().threads, len(_FAMILIES))) as processes:
+        list(processes.map(_warm_up_family, dict(_FAMILIES.most_common())))
+    _mark_compiled()

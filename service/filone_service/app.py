@@ -24,8 +24,8 @@ def create_app(settings: Settings) -> FastAPI:
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[dict[str, Any]]:
         warm_up_readers()
-        warm_up_when_compiled()  # predictions and some tables use kernels
-        yield {"settings": settings, "registry": Registry(settings)}
+        loading = warm_up_when_compiled()  # predictions and some tables use kernels
+        yield {"settings": settings, "registry": Registry(settings), "kernel_loader": loading}
 
     app = FastAPI(
         title="Filone",

@@ -4,6 +4,7 @@ from fastapi.responses import RedirectResponse
 from pydantic import BaseModel, Field
 
 from filone.errors import UnavailableError
+from filone.mining.cache import compiled_marker
 from filone_service.routing import Call, resource
 
 router = resource("", "Service")
@@ -38,10 +39,13 @@ async def check_health() -> Health:
 @router.get("/readyz")
 async def check_readiness(call: Call) -> Readiness:
     """Redis and a worker answer, and the kernels are compiled. Jobs are accepted before that."""
-    if workers := await call.registry.ready_workers():
+    workers = await call.registry.ready_workers()
+    # On a machine with no worker, the API compiles each kernel when it first needs it.
+    is_loading = call.state.kernel_loader.is_alive() and compiled_marker().exists()
+    if workers and not is_loading:
         return Readiness(status="ready", workers=workers)
     raise UnavailableError(
-        "No worker is ready. Wait while one compiles its kernels, or start `filone worker`."
+        "Not ready. Wait while the kernels are compiled and loaded, or start `filone worker`."
     )
 
 

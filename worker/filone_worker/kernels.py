@@ -1,8 +1,11 @@
 """Gets the kernels into every child without making a job wait for those it does not use."""
 
+import contextlib
 import logging
 import subprocess
 import sys
+
+import psutil
 
 from filone.mining import warmup
 from filone.mining.cache import compiled_marker
@@ -33,5 +36,8 @@ class Kernels:
             warmup.warm_up_when_compiled()
 
     def stop_compiling(self) -> None:
-        if self._compiler:
-            self._compiler.kill()
+        if self._compiler and self._compiler.poll() is None:
+            with contextlib.suppress(psutil.Error):
+                compiler = psutil.Process(self._compiler.pid)
+                for process in (*compiler.children(), compiler):
+                    process.kill()

@@ -6,12 +6,14 @@ import numpy as np
 
 from filone.arrays import Bools, Floats, Ints
 from filone.errors import InvalidError
-from filone.mining.compiled.kernel import kernel
+from filone.mining.compiled import doubles
+from filone.mining.compiled.doubles import TILE
+from filone.mining.compiled.kernel import kernel, lean_kernel
 
 MetricName = Literal["euclidean", "manhattan", "cosine", "gower"]
 
 SQUARE, ABSOLUTE, MISMATCH = range(3)
-STRETCH = 1024  # points whose sums stay in the nearest cache while the columns pass
+INFINITY_BITS = 0x7FF << 52
 
 
 class Metric(NamedTuple):
@@ -54,27 +56,34 @@ class Metric(NamedTuple):
         return np.array(points.T, order="C")
 
 
-@kernel
+@lean_kernel
 def measure_from(point: Floats, by_column: Floats, first: int, metric: Metric, out: Floats) -> None:
     """Fills `out` with the distances to consecutive points, starting at `first`."""
-    for start in range(0, len(out), STRETCH):
-        sums = out[start : start + STRETCH]
-        sums[:] = 0
-        for column in range(len(by_column)):
-            own, weight, term = point[column], metric.weights[column], metric.terms[column]
-            cells = by_column[column, first + start : first + start + len(sums)]
-            if term == SQUARE:
-                for other in range(len(sums)):
-                    sums[other] += weight * (cells[other] - own) ** 2
-            elif term == ABSOLUTE:
-                for other in range(len(sums)):
-                    sums[other] += weight * abs(cells[other] - own)
-            else:
-                for other in range(len(sums)):
-                    sums[other] += weight if cells[other] != own else 0.0
-        if metric.is_rooted:
-            for other in range(len(sums)):
-                sums[other] = np.sqrt(sums[other])
+    whole = len(out) - len(out) % TILE
+    for start in range(0, whole, TILE):
+        _measure_tile(point, by_column, first + start, metric, out, start, TILE)
+    if whole < len(out):
+        _measure_tile(point, by_column, first + whole, metric, out, whole, len(out) - whole)
+
+
+@lean_kernel
+def _measure_tile(
+    point: Floats, by_column: Floats, first: int, metric: Metric, out: Floats, start: int, size: int
+) -> None:
+    sums = doubles.splat(0)
+    for column in range(len(by_column)):
+        cells = doubles.load(by_column, column * by_column.shape[1] + first, size)
+        gaps, weight = (
+            doubles.gap(cells, doubles.splat(point[column])),
+            doubles.splat(metric.weights[column]),
+        )
+        if metric.terms[column] == SQUARE:
+            sums = doubles.add_product(sums, doubles.product(gaps, gaps), weight)
+        elif metric.terms[column] == ABSOLUTE:
+            sums = doubles.add_product(sums, doubles.absolute(gaps), weight)
+        else:
+            sums = doubles.add_product(sums, doubles.is_nonzero(gaps), weight)
+    doubles.store(out, start, size, doubles.root(sums) if metric.is_rooted else sums)
 
 
 @kernel
@@ -89,7 +98,16 @@ def copy_point(by_column: Floats, source: int, target: int) -> None:
         by_column[column, target] = by_column[column, source]
 
 
-@kernel
+@lean_kernel
+def extremes(values: Floats) -> tuple[float, float]:
+    """Of values that are not negative, as in `first_least`. Infinity and 0 if there are none."""
+    bits, least, most = values.view(np.int64), INFINITY_BITS, 0
+    for index in range(len(bits)):
+        least, most = min(least, bits[index]), max(most, bits[index])
+    return np.int64(least).view(np.float64), np.int64(most).view(np.float64)  # type: ignore[return-value]
+
+
+@lean_kernel
 def first_least(values: Floats) -> int:
     """`argmin` for values that are not negative: their bits order alike, and those vectorise."""
     bits = values.view(np.int64)

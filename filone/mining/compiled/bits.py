@@ -10,6 +10,7 @@ from numba.extending import intrinsic
 
 from filone.arrays import Words
 from filone.mining.compiled.kernel import kernel
+from filone.mining.compiled.lanes import call
 
 _STRIDE = 8
 _VECTOR = ir.VectorType(ir.IntType(64), _STRIDE)
@@ -43,12 +44,6 @@ def intersect(_: Any, source: Any, left: Any, right: Any, target: Any, row: Any)
     """
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        def call(name: str, returns: Any, vector: Any) -> Any:
-            kind, name = ir.FunctionType(returns, [_VECTOR]), f"llvm.{name}.v{_STRIDE}i64"
-            return builder.call(
-                cgutils.get_or_insert_function(builder.module, kind, name), [vector]
-            )
-
         def start(array: Any, row: Any) -> Any:
             first = builder.gep(array.data, [builder.mul(row, words)])
             return builder.bitcast(first, _VECTOR.as_pointer())
@@ -63,7 +58,14 @@ def intersect(_: Any, source: Any, left: Any, right: Any, target: Any, row: Any)
             left, right, both = (builder.gep(row, [loop.index]) for row in rows)
             vector = builder.and_(builder.load(left, align=8), builder.load(right, align=8))
             builder.store(vector, both, align=8)
-            builder.store(builder.add(builder.load(total), call("ctpop", _VECTOR, vector)), total)
-        return call("vector.reduce.add", ir.IntType(64), builder.load(total))
+            builder.store(
+                builder.add(
+                    builder.load(total), call(builder, f"ctpop.v{_STRIDE}i64", _VECTOR, vector)
+                ),
+                total,
+            )
+        return call(
+            builder, f"vector.reduce.add.v{_STRIDE}i64", ir.IntType(64), builder.load(total)
+        )
 
     return types.int64(source, types.intp, types.intp, target, types.intp), build

@@ -17,17 +17,30 @@ _VECTOR = ir.VectorType(ir.FloatType(), WIDTH)
 _INDEX = ir.IntType(32)
 
 
-class _LanesType(types.Type):
-    pass
+class VectorType(types.Type):
+    def __init__(self, vector: Any) -> None:
+        super().__init__(str(vector))
+        self.vector = vector
 
 
-_LANES = _LanesType(f"float32x{WIDTH}")
+@register_model(VectorType)
+class _VectorModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, kind: VectorType) -> None:
+        super().__init__(manager, kind, kind.vector)
 
 
-@register_model(_LanesType)
-class _LanesModel(models.PrimitiveModel):
-    def __init__(self, manager: Any, lanes_type: Any) -> None:
-        super().__init__(manager, lanes_type, _VECTOR)
+_LANES = VectorType(_VECTOR)
+
+
+def repeated(builder: Any, value: Any, width: int) -> Any:
+    first = builder.insert_element(ir.VectorType(value.type, width)(ir.Undefined), value, _INDEX(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(_INDEX, width)(None))
+
+
+def call(builder: Any, name: str, returns: Any, *args: Any) -> Any:
+    """One of LLVM's own functions."""
+    kind = ir.FunctionType(returns, [arg.type for arg in args])
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}"), args)
 
 
 def _row(context: Any, builder: Any, signature: Any, args: Any) -> Any:
@@ -55,11 +68,7 @@ def store(_: Any, array: Any, row: Any, lanes: Any) -> Any:
 
 @intrinsic
 def splat(_: Any, number: Any) -> Any:
-    def build(_: Any, builder: Any, __: Any, args: Any) -> Any:
-        first = builder.insert_element(_VECTOR(ir.Undefined), args[0], _INDEX(0))
-        return builder.shuffle_vector(first, first, ir.VectorType(_INDEX, WIDTH)(None))
-
-    return _LANES(types.float32), build
+    return _LANES(types.float32), lambda _, builder, __, args: repeated(builder, args[0], WIDTH)
 
 
 @intrinsic
@@ -67,11 +76,8 @@ def add_squared_gap(_: Any, total: Any, a: Any, b: Any) -> Any:
     """total + (a − b)²"""
 
     def build(_: Any, builder: Any, __: Any, args: Any) -> Any:
-        fused = cgutils.get_or_insert_function(
-            builder.module, ir.FunctionType(_VECTOR, [_VECTOR] * 3), f"llvm.fmuladd.v{WIDTH}f32"
-        )
         gap = builder.fsub(args[1], args[2])
-        return builder.call(fused, [gap, gap, args[0]])
+        return call(builder, f"fmuladd.v{WIDTH}f32", _VECTOR, gap, gap, args[0])
 
     return _LANES(_LANES, _LANES, _LANES), build
 

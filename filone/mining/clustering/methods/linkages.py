@@ -9,11 +9,11 @@ from filone.mining.clustering.dendrogram import Dendrogram
 from filone.mining.clustering.distances import (
     Metric,
     copy_point,
-    first_least,
     measure_from,
     unrooted,
 )
-from filone.mining.clustering.methods.agglomeration import STEPS, agglomerate
+from filone.mining.clustering.methods.agglomeration import agglomerate
+from filone.mining.clustering.methods.spanning import single_linkage
 from filone.mining.compiled.kernel import kernel
 from filone.mining.context import Context
 
@@ -21,7 +21,7 @@ from filone.mining.context import Context
 def agnes(points: Floats, metric: Metric, linkage: str, context: Context) -> Dendrogram:
     by_column, size = metric.by_column(points), len(points)
     if linkage == "single":
-        return _single(by_column, metric, context)
+        return single_linkage(by_column, metric, context)
     if linkage in ("ward", "centroid"):
         ends, squares = agglomerate(Centroids.of(points, np.ones(size), linkage), size, 1, context)
         return Dendrogram.of_links(ends, np.sqrt(squares))
@@ -158,41 +158,3 @@ def _to_points(pairs: Pairs, slot: int) -> Floats:
     distances = np.empty(pairs.by_column.shape[1])
     measure_from(pairs.by_column[:, -1 - row], pairs.by_column, 0, pairs.metric, distances)
     return distances
-
-
-def _single(by_column: Floats, metric: Metric, context: Context) -> Dendrogram:
-    """The minimum spanning tree by Prim's method, whose edges in order are the merges."""
-    size = by_column.shape[1]
-    ends, gaps = np.array([np.zeros(size, int), np.arange(size)]), np.full(size, np.inf)
-    step = max(size // STEPS, 256)
-    for left in range(size - 1, 0, -step):
-        context.progress(1 - (left / size) ** 2, "Linking")
-        _grow_tree(by_column, unrooted(metric), ends, gaps, left, max(left - step, 0))
-    order = gaps[:-1].argsort(kind="stable")
-    heights = np.sqrt(gaps[order]) if metric.is_rooted else gaps[order]
-    return Dendrogram.of_links(np.ascontiguousarray(ends.T[order]), heights)
-
-
-@kernel
-def _grow_tree(
-    by_column: Floats, metric: Metric, ends: Ints, gaps: Floats, left: int, stop: int
-) -> None:
-    """The first `left` points are outside the tree, each with its shortest edge into it."""
-    nearest, numbers, buffer = ends[0], ends[1], np.empty(left)
-    for newest in range(left, stop, -1):
-        row, number = buffer[:newest], numbers[newest]
-        measure_from(by_column[:, newest], by_column, 0, metric, row)
-        for point in range(newest):
-            is_closer = row[point] < gaps[point]
-            nearest[point] = number if is_closer else nearest[point]
-            gaps[point] = row[point] if is_closer else gaps[point]
-        a, b = first_least(gaps[:newest]), newest - 1
-        gaps[a], gaps[b] = gaps[b], gaps[a]
-        nearest[a], nearest[b], numbers[a], numbers[b] = (
-            nearest[b],
-            nearest[a],
-            numbers[b],
-            numbers[a],
-        )
-        for column in range(len(by_column)):
-            by_column[column, a], by_column[column, b] = by_column[column, b], by_column[column, a]

@@ -4,7 +4,7 @@ import numpy as np
 
 from filone.arrays import Floats, Ints
 from filone.mining.clustering.dendrogram import Dendrogram
-from filone.mining.clustering.distances import Metric, measure_from
+from filone.mining.clustering.distances import Metric, extremes, measure_from
 from filone.mining.compiled.kernel import kernel, summing_kernel
 from filone.mining.context import Context
 
@@ -57,17 +57,14 @@ def _survey(
     by_column: Floats, metric: Metric, start: int, stop: int, first: int, count: int, totals: Floats
 ) -> float:
     """For some of a cluster's points: the sum of distances to the others, and the greatest one."""
-    row, greatest = np.empty(stop - start), 0
-    bits = row.view(np.int64)  # which order alike, and vectorise
+    row, greatest = np.empty(stop - start), 0.0
     for point in range(first, min(first + count, stop)):
         measure_from(by_column[:, point], by_column, start, metric, row)
-        total = 0.0
+        total, greatest = 0.0, max(greatest, extremes(row)[1])
         for other in range(len(row)):
             total += row[other]
-            greatest = max(greatest, bits[other])
         totals[point - start] = total
-    bits[0] = greatest
-    return float(row[0])
+    return greatest
 
 
 @kernel
