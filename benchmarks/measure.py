@@ -1,5 +1,6 @@
 """Timing and memory, for Filone and for its peers. Peak memory is read from Linux's /proc."""
 
+import atexit
 import multiprocessing
 import os
 import re
@@ -7,13 +8,14 @@ import statistics
 import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
 import pyarrow as pa
 
-from tests.support.service import serve
+from tests.support.service import serve, until
 
 RUNS = 5
 MB = 1 << 20
@@ -39,18 +41,40 @@ def watch_memory(pids):
     return lambda: max(read(pid, "VmHWM") - size for pid, size in idle.items())
 
 
+_running = ExitStack()
+atexit.register(_running.close)
+
+
+@cache
+def _usual_service():
+    return _running.enter_context(serve(_running.enter_context(tempfile.TemporaryDirectory())))
+
+
 @contextmanager
 def warm_service(**settings):
-    """A fresh service whose worker has run other, tiny, jobs."""
-    with tempfile.TemporaryDirectory() as folder, serve(folder, **settings) as service:
-        for algorithm in service.get("/v1/algorithms").json()["algorithms"]:
-            if algorithm["name"] not in ("apriori", "kmeans"):
-                continue
+    """An empty service whose job processes are new, and have run other, tiny, jobs."""
+    with ExitStack() as own:
+        if settings:
+            service = own.enter_context(
+                serve(own.enter_context(tempfile.TemporaryDirectory()), **settings)
+            )
+        else:
+            service, old = _usual_service(), _usual_service().slots()
+            for slot in old:
+                slot.kill()
+            until(lambda: len(set(service.slots()) - set(old)) == len(old))
+        for name in ("apriori", "kmeans"):
+            algorithm = service.get(f"/v1/algorithms/{name}").json()
             service.upload(algorithm["example_data"], name=algorithm["example"]["dataset"])
-            for _ in range(4):
-                job = service.post("/v1/jobs", json=algorithm["example"]).json()
+            for job in [
+                service.post("/v1/jobs", json=algorithm["example"]).json() for _ in range(8)
+            ]:
                 service.arrow(job, next(iter(service.job(job, wait=60)["result"]["tables"])))
         yield service
+        for kind in ("jobs", "datasets"):
+            while records := service.get(f"/v1/{kind}").json()[kind]:
+                for record in records:
+                    service.delete(f"/v1/{kind}/{record['id']}")
 
 
 class Ours(NamedTuple):
@@ -108,7 +132,7 @@ def time_peer(name, prepare, *arguments):
 def _time_here(prepare, arguments):
     work, digest = prepare(*arguments)
     growth, times = watch_memory([os.getpid()]), []
-    while len(times) < RUNS and sum(times) < 6:
+    while len(times) < RUNS and sum(times) < 3:
         output = None  # freed outside the timing
         seconds, output = timed(work)
         times.append(seconds)

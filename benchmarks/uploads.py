@@ -102,7 +102,7 @@ def read_csv(path):
 
 
 def report(name, path, peer):
-    with warm_service() as service:
+    with warm_service(workers=1) as service:  # a new API, whose memory is still idle
         job = service.get("/v1/jobs").json()["jobs"][0]
         url = f"{service.base_url}/v1/datasets"
 

@@ -117,8 +117,8 @@ def choose_columns(
             if columns[name].type not in allowed:
                 raise InvalidError(
                     f"input.columns: '{name}' is a {columns[name].type} column, and this algorithm "
-                    f"takes {' or '.join(sorted(allowed))} columns. Leave it out, or upload the file again "
-                    "with another type for it."
+                    f"takes {' or '.join(sorted(allowed))} columns. Leave it out, or upload "
+                    "the file again with another type for it."
                 )
         return spec.columns
 

@@ -35,7 +35,7 @@ class Dendrogram(NamedTuple):
         points = len(self.left) + 1
         if k is not None and k > points:
             raise InvalidError(f"k: {k} is more than the {points} rows; lower it.")
-        is_made = self.height <= height if k is None else np.arange(points - 1) < points - k
+        is_made = self.height <= (height or 0) if k is None else np.arange(points - 1) < points - k
         return _labels(self.left, self.right, is_made)
 
 

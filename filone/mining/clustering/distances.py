@@ -104,7 +104,7 @@ def extremes(values: Floats) -> tuple[float, float]:
     bits, least, most = values.view(np.int64), INFINITY_BITS, 0
     for index in range(len(bits)):
         least, most = min(least, bits[index]), max(most, bits[index])
-    return np.int64(least).view(np.float64), np.int64(most).view(np.float64)  # type: ignore[return-value]
+    return np.int64(least).view(np.float64), np.int64(most).view(np.float64)
 
 
 @lean_kernel

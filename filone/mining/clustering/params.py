@@ -81,6 +81,5 @@ def _nearest_prototype(learned: Parcel, _: Mapping[str, Table]) -> Predictor:
 def clustering_algorithm(
     name: str, description: str, params: type[ClusterParams], form: Form[Any], **others: Any
 ) -> Algorithm[Any, Any]:
-    return Algorithm(
-        name, description, params, form, _run, **{"predictor": _nearest_prototype} | others
-    )
+    others.setdefault("predictor", _nearest_prototype)
+    return Algorithm(name, description, params, form, _run, **others)

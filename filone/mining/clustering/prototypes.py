@@ -1,5 +1,7 @@
 """Models that give a row the cluster of its nearest prototype: a centre, or some other point."""
 
+from typing import Any
+
 import numpy as np
 import pyarrow as pa
 
@@ -17,7 +19,9 @@ def prototypes(
     points: Floats, clusters: Int32s | None = None, metric: Metric | None = None
 ) -> Parcel:
     """Without `clusters`, each point is the centre of its own. The metric defaults to Euclid's."""
-    arrays = {"centers": points} if clusters is None else {"points": points, "clusters": clusters}
+    arrays: dict[str, Any] = {"centers": points}
+    if clusters is not None:
+        arrays = {"points": points, "clusters": clusters}
     if metric is None:
         return Parcel({}, arrays)
     shape = {"is_rooted": metric.is_rooted, "is_angular": metric.is_angular}

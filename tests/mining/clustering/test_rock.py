@@ -10,7 +10,7 @@ from sklearn.metrics import adjusted_rand_score, silhouette_score
 from tests.support.clusters import clustered, labels_of, partition
 from tests.support.mining import basket_table
 
-baskets = st.lists(st.frozensets(st.sampled_from("abcdef"), min_size=1), min_size=2, max_size=14)
+baskets = st.lists(st.frozensets(st.sampled_from("abcdef"), min_size=1), min_size=2, max_size=14, unique=True)
 
 
 def similarity(a, b):

@@ -14,7 +14,7 @@ from filone.mining.classification.trees.search.entries import (
     ROW_MASK,
     row_of,
 )
-from filone.mining.classification.trees.search.sorting import heapsort
+from filone.mining.classification.trees.sorting import heapsort
 from filone.mining.compiled.kernel import lean_kernel
 from filone.threads import Threads
 

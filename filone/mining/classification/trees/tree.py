@@ -8,7 +8,7 @@ from filone.arrays import Floats, Int32s, Ints
 from filone.data.labelled import Labelled
 from filone.mining.classification.trees.growing import Grown
 from filone.mining.classification.trees.search.best import Records
-from filone.mining.classification.trees.search.sorting import heapsort
+from filone.mining.classification.trees.sorting import heapsort
 from filone.mining.compiled.buffers import grown as enlarged
 from filone.mining.compiled.kernel import kernel, lean_kernel
 

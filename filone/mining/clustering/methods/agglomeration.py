@@ -4,8 +4,8 @@ Each cluster remembers its nearest. When that one is merged away, the old distan
 bound, so it is measured again only if it comes up as the least (Müllner 2011).
 
 Clusters fill the slots from 0. A linkage is a named tuple of arrays with two methods, which numba
-compiles: `measure(slot, out)` gives a cluster's distance to those in the first `len(out)` slots, and
-`merge(kept, gone, last)` joins two, then moves the one in the last slot into the freed one.
+compiles: `measure(slot, out)` gives a cluster's distance to those in the first `len(out)` slots,
+and `merge(kept, gone, last)` joins two, then moves the one in the last slot into the freed one.
 """
 
 from typing import Any, NamedTuple
@@ -118,7 +118,7 @@ def _merge_closest(linkage: Any, slots: _Slots, merges: Merges, done: int, goal:
         own = nearest[kept]
         for slot in range(last):
             other = nearest[slot]
-            other = STALE if other == kept or other == gone else gone if other == last else other
+            other = STALE if (other == kept) | (other == gone) else gone if other == last else other
             is_closer = row[slot] <= distances[slot]
             nearest[slot] = kept if is_closer else other
             distances[slot] = row[slot] if is_closer else distances[slot]

@@ -4,7 +4,7 @@ A feature is kept as its count, mean and squared deviations. That says what the 
 SS do, without losing every digit far from the origin.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -45,7 +45,8 @@ class Tree(NamedTuple):
         )
 
     def enlarged(self) -> "Tree":
-        return Tree(*(np.concatenate([part, part]) for part in self[:-1]), self.state)  # type: ignore[call-arg]
+        doubled: list[Any] = [np.concatenate([part, part]) for part in self[:-1]]
+        return Tree._make([*doubled, self.state])
 
     def leaves(self) -> Features:
         used = self.state[NODES]

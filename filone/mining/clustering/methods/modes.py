@@ -51,7 +51,7 @@ class Modes:
         def attempt(number: int) -> Solution:
             random = np.random.default_rng([context.seed, number])
             if params.init == "random":
-                rows = random.choice(len(self._points), k, replace=False)
+                rows = random.choice(len(self._points), k, replace=False).tolist()
             else:
                 rows = (
                     self._cao(k) if params.init == "cao" and not number else self._huang(k, random)
@@ -70,9 +70,7 @@ class Modes:
 
     def _distances(self, point: Floats) -> Floats:
         distances = np.empty(len(self._points))
-        measure_from(
-            np.column_stack([point, point])[:, 0], self._by_column, 0, self._metric, distances
-        )
+        measure_from(point, self._by_column, 0, self._metric, distances)
         return distances
 
     def _cao(self, k: int) -> list[int]:
@@ -140,7 +138,7 @@ def _assign(
         least = costs[first : first + STRETCH]
         least[:], distances = np.inf, buffer[: len(least)]
         for centre in range(len(centres)):
-            measure_from(centres.T[:, centre], by_column, first, metric, distances)
+            measure_from(centres[centre], by_column, first, metric, distances)
             for row in range(len(least)):
                 nearest[row] = centre if distances[row] < least[row] else nearest[row]
                 least[row] = min(distances[row], least[row])

@@ -49,7 +49,7 @@ def chosen(baskets: Baskets, rows: Ints) -> tuple[Ints, Int32s]:
 
 @kernel
 def count_shared(known: Known, items: Int32s, shared: Int32s) -> None:
-    """How many of `items` each known basket holds. One that none holds may have any higher number."""
+    """How many of `items` each known basket holds. Unknown items have higher numbers."""
     flags, starts, holders, _ = known
     shared[:] = 0
     for item in items:
@@ -91,7 +91,7 @@ def fill_neighbours(
 def label(
     known: Known, starts: Ints, theta: float, offsets: Ints, items: Int32s
 ) -> tuple[Int32s, Ints]:
-    """The cluster with most neighbours for its size, and those. Cluster c is `starts[c]:starts[c + 1]`."""
+    """The cluster with most neighbours for its size, and how many. `starts` divides the known."""
     labels, counts = (
         np.full(len(offsets) - 1, OUTLIER, np.int32),
         np.zeros(len(offsets) - 1, np.int64),

@@ -1,4 +1,6 @@
-"""DIANA (Kaufman and Rousseeuw 1990): a splinter group leaves each cluster, down to single points."""
+"""DIANA (Kaufman and Rousseeuw 1990): a splinter group leaves each cluster in turn."""
+
+from functools import partial
 
 import numpy as np
 
@@ -28,13 +30,9 @@ def diana(points: Floats, metric: Metric, context: Context) -> tuple[Dendrogram,
             continue
         context.progress(0.9 * settled / size, f"Splitting {stop - start:,} points")
         totals = np.empty(stop - start)
-        reaches = context.threads.map(
-            lambda first, run=(start, stop), totals=totals: _survey(
-                by_column, metric, *run, first, TASK_ROWS, totals
-            ),  # type: ignore[misc]
-            range(start, stop, TASK_ROWS),
-        )
-        middle = _split(by_column, metric, numbers, start, totals, max(reaches), heights, sizes)
+        survey = partial(_survey, by_column, metric, start, totals, TASK_ROWS)
+        diameter = max(context.threads.map(survey, range(start, stop, TASK_ROWS)))
+        middle = _split(by_column, metric, numbers, start, totals, diameter, heights, sizes)
         large += [(start, middle), (middle, stop)]
     context.stage(0.9, 1).map(
         lambda run: _split_fully(by_column, metric, numbers, *run, heights, sizes),
@@ -54,11 +52,11 @@ def diana(points: Floats, metric: Metric, context: Context) -> tuple[Dendrogram,
 
 @summing_kernel
 def _survey(
-    by_column: Floats, metric: Metric, start: int, stop: int, first: int, count: int, totals: Floats
+    by_column: Floats, metric: Metric, start: int, totals: Floats, count: int, first: int
 ) -> float:
     """For some of a cluster's points: the sum of distances to the others, and the greatest one."""
-    row, greatest = np.empty(stop - start), 0.0
-    for point in range(first, min(first + count, stop)):
+    row, greatest = np.empty(len(totals)), 0.0
+    for point in range(first, min(first + count, start + len(totals))):
         measure_from(by_column[:, point], by_column, start, metric, row)
         total, greatest = 0.0, max(greatest, extremes(row)[1])
         for other in range(len(row)):
@@ -82,7 +80,7 @@ def _split_fully(
         start, stop = runs.pop()
         if stop - start > 1:
             totals = np.empty(stop - start)
-            diameter = _survey(by_column, metric, start, stop, start, stop - start, totals)
+            diameter = _survey(by_column, metric, start, totals, stop - start, start)
             middle = _split(by_column, metric, numbers, start, totals, diameter, heights, sizes)
             runs.append((start, middle))
             runs.append((middle, stop))

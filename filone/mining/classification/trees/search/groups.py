@@ -14,7 +14,7 @@ from filone.mining.classification.trees.search.impurity import (
     sides,
     split_cost,
 )
-from filone.mining.classification.trees.search.sorting import heapsort
+from filone.mining.classification.trees.sorting import heapsort
 from filone.mining.compiled.kernel import lean_kernel
 
 EXHAUSTIVE = 10  # the most values whose every subset is tried
