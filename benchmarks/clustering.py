@@ -172,7 +172,9 @@ def rock(_):
         # Of 12 values, 8 in common is a Jaccard similarity of 0.5, and a one-hot distance of √8.
         one_hot = np.eye(6)[cells].reshape(rows, -1)
         peer = time_peer("pyclustering", peer_pyclustering, "rock", one_hot, 2.9, 4, 0.5)
-        race_on_labels(f"{rows:,}×12, k=4", truth, as_words(cells), "rock", {"k": 4}, peer)
+        race_on_labels(
+            f"{rows:,}×12, k=4", truth, as_words(cells), "rock", {"k": 4, "theta": 0.5}, peer
+        )
 
 
 def peer_pyclustering(name, points, *options):

@@ -71,7 +71,7 @@ class JobSpec(Spec):
     ) -> "JobSpec":
         """Checks all that can be checked before queueing, and fills in every default."""
         profile, limits = datasets[self.dataset], self.limits.resolve(settings)
-        chosen = self.form.resolve(profile, self.input, warn)
+        chosen = self.form.resolve(profile, self.params.adapted(self.input, models), warn)
         check_gaps(profile, chosen)
         facts = Facts(profile, chosen, datasets, models, (limits.memory_mb or 0) * MB, warn)
         for section in self._sections().values():

@@ -28,9 +28,10 @@ from filone.data.selection import (
 from filone.errors import InvalidError
 
 LARGEST = 1e140  # sums of squared distances stay finite
+MOST_CODES = 20
 UNSEEN = -1  # the number of a category that training did not show
 
-#: `categories` also takes a gap as a value, and a table of only integers as one of codes.
+#: `categories` also takes a gap as a value, and a table of few integers as one of codes.
 Content = Literal["numbers", "mixed", "categories"]
 
 
@@ -108,7 +109,7 @@ def _prepare(content: Content, table: pa.Table, spec: Input, warn: Warn) -> Poin
     table, _ = rows = choose_rows(table, spec, columns, warn)
     require_rows(len(table))
     categories: dict[str, list[str | None]] = {}
-    for name in _categorical(table.select(columns), content):
+    for name in _categorical(table.select(columns), content, spec, warn):
         values = sorted(as_text(table[name].unique().drop_null()).to_pylist())
         categories[name] = [*values, None] if spec.missing is None else values
     imputed = [name for name in columns if None not in categories.get(name, ())]
@@ -129,10 +130,15 @@ def _prepare(content: Content, table: pa.Table, spec: Input, warn: Warn) -> Poin
     )
 
 
-def _categorical(table: pa.Table, content: Content) -> list[str]:
+def _categorical(table: pa.Table, content: Content, spec: Input, warn: Warn) -> list[str]:
     if content == "numbers":
         return []
-    if content == "categories" and all(map(pa.types.is_integer, table.schema.types)):
+    may_be_codes = content == "categories" and spec.scale == "none"
+    if may_be_codes and all(
+        pa.types.is_integer(cells.type) and len(cells.unique()) <= MOST_CODES
+        for cells in table.columns
+    ):
+        warn("Every column has only a few integers, so they are taken for codes of categories.")
         return list(table.column_names)
     return [field.name for field in table.schema if column_type(field.type) != "number"]
 

@@ -43,6 +43,10 @@ class Params(Spec):
     def check(self, facts: Facts) -> None:
         """Raise `InvalidError` for whatever is already known to fail."""
 
+    def adapted(self, spec: Input, models: Mapping[str, ModelFacts]) -> Input:
+        """For parameters that decide part of `input`, before its defaults are filled in."""
+        return spec
+
     def form(self, usual: Form[Any]) -> Form[Any]:
         """For parameters that change what data the algorithm takes."""
         return usual

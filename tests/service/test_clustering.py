@@ -88,7 +88,7 @@ def test_a_later_job_adds_to_a_birch_tree(service):
     params = {"threshold": 0.5, "k": 3}
     whole = service.run(service.upload(points.write_csv()), "birch", params)
     first = service.run(service.upload(points[:898].write_csv()), "birch", params)
-    rest = service.upload(points[898:, ::-1].write_csv())
+    rest = service.upload(points[898:, ::-1].with_columns(extra=1.5).write_csv())
     later = service.run(rest, "birch", params | {"model": first["id"]})
     assert service.rows(later, "entries") == service.rows(whole, "entries")
     assert (summary(later)["tree_rows"], summary(later)["k"]) == (900, 3)
@@ -164,7 +164,7 @@ def test_rock_clusters_invoice_lines_and_assigns_new_baskets(service):
     lines = service.upload(
         "order,item\n" + "".join(f"{n},{i}\n" for n, cart in enumerate(carts) for i in cart)
     )
-    job = service.run(lines, "rock", {"k": 2})
+    job = service.run(lines, "rock", {"k": 2, "theta": 0.5})
     assert service.rows(job, "assignments")[-2:] == [
         {"transaction": 11, "cluster": 1},
         {"transaction": 12, "cluster": -1},
@@ -178,3 +178,32 @@ def test_rock_clusters_invoice_lines_and_assigns_new_baskets(service):
         {"cluster": 1, "neighbours": 2},
         {"cluster": -1, "neighbours": 0},
     ]
+
+
+@pytest.mark.parametrize("algorithm", ["cure", "chameleon"])
+def test_small_groups_far_away_are_not_shed_as_noise(service, algorithm):
+    truth = np.repeat([0, 1, 2], [2000, 15, 8])
+    points = (
+        np.random.default_rng(0).normal(size=(len(truth), 2))
+        + np.array([[0, 0], [90, 90], [-70, 40]])[truth]
+    )
+    job = service.run(service.upload(pl.DataFrame(points).write_csv()), algorithm, {"k": 3})
+    assert adjusted_rand_score(truth, labels(service, job)) == 1
+
+
+def test_kmodes_takes_measured_integers_as_numbers(service, public):
+    job = service.run(public("points/s1.csv"), "kmodes", {"k": 15}, input=LABEL)
+    assert summary(job)["ari"] > 0.8
+
+
+def test_no_cut_parts_equal_rows(service):
+    job = service.run(service.upload("x\n1\n1\n1\n5\n5\n"), "agnes", {"k": 2})
+    assert labels(service, job, k=4).tolist() == [0, 0, 0, 1, 1]
+
+
+@pytest.mark.parametrize(("name", "k"), [("votes", 2), ("soybean-small", 4), ("zoo", 7)])
+def test_rock_finds_the_classes_given_only_k(service, public, name, k):
+    assert (
+        summary(service.run(public(f"tables/{name}.csv"), "rock", {"k": k}, input=CLASS))["ari"]
+        > 0.45
+    )

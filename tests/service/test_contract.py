@@ -65,6 +65,7 @@ AWKWARD = {
     "identical rows": pl.concat([frame(1)] * 40),
     "fewer distinct rows than k": pl.concat([frame(2)] * 20),
     "a constant column": frame(60).with_columns(spend=1.5),
+    "numbers too small to square": frame(60).with_columns(pl.col("visits", "spend") * 1e-200),
     "missing values": gappy(frame(60)),
 }
 

@@ -1,19 +1,22 @@
 """`birch`: one pass sums the rows up in a tree of small clusters, which are then clustered."""
 
+from collections.abc import Mapping
 from typing import ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
+from filone.data.input import Input
 from filone.data.points import POINTS, Points
+from filone.data.selection import listed, refuse_fields
 from filone.errors import InvalidError
-from filone.mining.algorithm import Facts, Source
+from filone.mining.algorithm import ModelFacts, Source
 from filone.mining.clustering.params import Clusterer, ClusterParams, clustering_algorithm
 from filone.mining.context import Context
 
 
 class BirchParams(ClusterParams):
     runs_per_k: ClassVar[bool] = False
-    why_not_k: ClassVar[str] = "The tree has too few entries; lower `threshold`, if you set it."
+    why_not_k: ClassVar[str] = "The tree has too few entries; check `threshold` and `max_entries`."
     references: ClassVar[dict[str, Literal["dataset", "model"]]] = {"model": "model"}
 
     threshold: float | None = Field(
@@ -40,17 +43,16 @@ class BirchParams(ClusterParams):
         self.max_entries = self.max_entries or max(usual, 20 * (self.ks[-1] or 0))
         return self
 
-    def check(self, facts: Facts) -> None:
+    def adapted(self, spec: Input, models: Mapping[str, ModelFacts]) -> Input:
         if self.model is None:
-            return super().check(facts)
-        earlier = facts.models[self.model]
+            return spec
+        earlier = models[self.model]
         if earlier.algorithm != "birch":
             raise InvalidError(f"params.model: it was made by '{earlier.algorithm}', not 'birch'.")
-        if set(earlier.inputs) != set(facts.input.columns or ()):
-            raise InvalidError(
-                f"input.columns: use those of the model, which are {', '.join(earlier.inputs)}."
-            )
-        return None
+        refuse_fields(spec, ["scale"], "the model scales rows as its own job did")
+        if set(spec.columns or earlier.inputs) != set(earlier.inputs):
+            raise InvalidError(f"input.columns: the model has {listed(earlier.inputs)}; use those.")
+        return spec.model_copy(update={"columns": list(earlier.inputs)})
 
     def check_rows(self, rows: int) -> None:
         if self.model is None:

@@ -27,7 +27,7 @@ class ChameleonParams(CountedParams):
         ge=1,
         le=100,
         description="Cuts to try, keeping the one that agrees most with the others: by default 7, "
-        "falling to 1 at 50,000 rows.",
+        "falling to 1 past 40,000 rows.",
     )
     sample_size: int = Field(200_000, ge=2, le=500_000, description="The most rows in the graph.")
 

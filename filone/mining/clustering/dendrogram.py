@@ -35,7 +35,9 @@ class Dendrogram(NamedTuple):
         points = len(self.left) + 1
         if k is not None and k > points:
             raise InvalidError(f"k: {k} is more than the {points} rows; lower it.")
-        is_made = self.height <= (height or 0) if k is None else np.arange(points - 1) < points - k
+        is_made = self.height <= (height or 0)  # equal points are never parted
+        if k is not None:
+            is_made[: points - k] = True
         return _labels(self.left, self.right, is_made)
 
 
@@ -43,9 +45,7 @@ def hierarchy(
     tree: Dendrogram, points: Floats, metric: Metric, height: float | None, **summary: float | None
 ) -> Clusterer:
     def cut(k: int | None, _: Context) -> Clustering:
-        # Equal points are never parted: nothing could tell a new row which of them it is.
-        apart = np.count_nonzero(tree.height) + 1
-        labels = tree.cut(k and min(k, int(apart)), height)
+        labels = tree.cut(k, height)
         merges = {"merges": Table.of(pa.table(tree._asdict()))}
         return Clustering(labels, prototypes(points, labels, metric), None, summary, merges)
 

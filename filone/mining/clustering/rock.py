@@ -20,7 +20,12 @@ class RockParams(CountedParams):
         "Only linked clusters merge, and isolated rows are outliers; try another `theta`."
     )
 
-    theta: float = Field(0.5, gt=0, lt=1, description="The Jaccard similarity of neighbours.")
+    theta: float | None = Field(
+        None,
+        gt=0,
+        lt=1,
+        description="The Jaccard similarity of neighbours; by default, from the data and `k`.",
+    )
     min_size: int | None = Field(
         None,
         ge=1,

@@ -10,7 +10,9 @@ from sklearn.metrics import adjusted_rand_score, silhouette_score
 from tests.support.clusters import clustered, labels_of, partition
 from tests.support.mining import basket_table
 
-baskets = st.lists(st.frozensets(st.sampled_from("abcdef"), min_size=1), min_size=2, max_size=14, unique=True)
+baskets = st.lists(
+    st.frozensets(st.sampled_from("abcdef"), min_size=1), min_size=2, max_size=14, unique=True
+)
 
 
 def similarity(a, b):
@@ -48,7 +50,9 @@ def test_a_sample_labels_the_rest_and_leaves_strangers_out():
     random = np.random.default_rng(0)
     truth = random.integers(4, size=6000)
     data = [{f"{group}.{n}" for n in random.choice(7, 5, replace=False)} for group in truth]
-    result = clustered("rock", basket_table([*data, {"stranger"}]), k=4, sample_size=400, threads=2)
+    result = clustered(
+        "rock", basket_table([*data, {"stranger"}]), k=4, theta=0.5, sample_size=400, threads=2
+    )
     labels = labels_of(result)
     assert (labels[-1], result.summary["outliers"]) == (-1, 1)
     assert adjusted_rand_score(truth, labels[:-1]) == 1

@@ -15,11 +15,13 @@ from scipy.spatial import KDTree
 
 from filone.arrays import Floats, Int32s, Ints
 from filone.mining.clustering.methods.agglomeration import agglomerate, labels_after
+from filone.mining.clustering.methods.islands import islands
 from filone.mining.clustering.methods.linkages import Centroids
 from filone.mining.clustering.methods.sampling import sample_rows
 from filone.mining.clustering.params import OUTLIER, Clustering
 from filone.mining.clustering.prototypes import prototypes
 from filone.mining.clustering.report.scores import agreement
+from filone.mining.clustering.space import count_distinct
 from filone.mining.context import Context
 
 if TYPE_CHECKING:
@@ -36,32 +38,42 @@ _METIS = threading.Lock()  # its random numbers are global
 
 
 def chameleon(values: Floats, k: int, params: "ChameleonParams", context: Context) -> Clustering:
-    rows = sample_rows(len(values), params.sample_size, context)
+    rows = sample_rows(len(values), max(params.sample_size, PART_ROWS * k), context)
     points = np.unique(values[rows], axis=0)
     # In an order that neither shuffling nor rotating the data changes.
     points = points[((points - points.mean(axis=0)) ** 2).sum(axis=1).argsort(kind="stable")]
-    k = min(k, len(points))
-    labels = np.arange(k, dtype=np.int32)
-    if k < len(points):
-        context.progress(0, "Finding neighbours")
-        graph, kept = _neighbour_graph(points, k, params, context)
-        points, runs = points[kept], []
-        restarts = params.restarts or min(max(RESTART_ROWS // len(points), 1), RESTARTS)
-        for run in range(restarts):
-            stage = context.stage(0.1 + 0.9 * run / restarts, 0.1 + 0.9 * (run + 1) / restarts)
-            seed = int(np.random.default_rng([context.seed, run]).integers(1 << 31))
-            runs.append(_Merging(graph, k, params, seed).labels(points, stage))
-        labels = max(
-            runs,
-            key=lambda run: sum(agreement(run, other.astype(int))["ari"] or 0 for other in runs),
-        )
-    points, labels = points[labels >= 0], labels[labels >= 0]
+    k = count_distinct(points, k)
+    apart = islands(points, k, context)
+    remote, points = points[apart >= 0], points[apart < 0]
+    points, labels = _clusters(points, k - int(apart.max()) - 1, params, context)
+    points, labels = (
+        np.vstack([points, remote]),
+        np.append(labels, apart[apart >= 0] + labels.max() + 1),
+    )
 
     gaps, nearest = KDTree(points).query(values, workers=context.threads.count)
     assigned = labels[nearest]
     if params.mark_outliers:
         assigned[rows[gaps[rows] > 0]] = OUTLIER
     return Clustering(assigned, prototypes(points, labels), summary={"sample_rows": len(rows)})
+
+
+def _clusters(
+    points: Floats, k: int, params: "ChameleonParams", context: Context
+) -> tuple[Floats, Int32s]:
+    """The points that are no noise, and their clusters."""
+    if k in (1, len(points)):
+        return points, np.arange(len(points), dtype=np.int32) % k
+    context.progress(0, "Finding neighbours")
+    graph, kept = _neighbour_graph(points / np.ptp(points, axis=0).max(), k, params, context)
+    points, runs = points[kept], []
+    restarts = params.restarts or min(max(RESTART_ROWS // len(points), 1), RESTARTS)
+    for run in range(restarts):
+        seed = int(np.random.default_rng([context.seed, run]).integers(1 << 31))
+        stage = context.stage(run / restarts, (run + 1) / restarts)
+        runs.append(_Merging(graph, k, params, seed).labels(points, stage))
+    labels = max(runs, key=lambda run: sum(agreement(run, r.astype(int))["ari"] or 0 for r in runs))
+    return points[labels >= 0], labels[labels >= 0]
 
 
 def _neighbour_graph(
@@ -78,7 +90,7 @@ def _neighbour_graph(
     sparseness = gaps.mean(axis=1)
     kept = np.flatnonzero(sparseness <= params.noise_ratio * sparseness[others].min(axis=1))
     kept = kept if len(kept) >= max(size // 2, 2 * k) else np.arange(size)
-    reach = gaps + (sparseness[:, None] + sparseness[others]) / 2
+    reach = gaps + (sparseness[:, None] + sparseness[others]) / 2 + np.finfo(float).tiny
     weights = np.clip(np.median(reach) / reach, 1e-9, 1e9) ** SHARPNESS
     graph = sparse.csr_array(
         (weights.ravel(), others.ravel(), np.arange(0, weights.size + 1, count)), (size, size)

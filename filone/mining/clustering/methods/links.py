@@ -5,6 +5,7 @@ is merged alone, and the groups' merges are then taken in order of goodness.
 """
 
 import heapq
+import math
 from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -15,7 +16,13 @@ from filone.arrays import Floats, Int32s, Ints, Words
 from filone.data.baskets import Baskets
 from filone.mining.clustering.methods.agglomeration import agglomerate, labels_after
 from filone.mining.clustering.methods.linkages import Reaches, combine, gather
-from filone.mining.clustering.methods.neighbours import Known, chosen, fill_neighbours, label
+from filone.mining.clustering.methods.neighbours import (
+    Known,
+    chosen,
+    fill_neighbours,
+    jaccard_distances,
+    label,
+)
 from filone.mining.clustering.methods.sampling import sample_rows
 from filone.mining.clustering.params import OUTLIER, Clustering
 from filone.mining.compiled.bits import bit_rows, intersect, lowest_bit, words_for
@@ -26,13 +33,15 @@ if TYPE_CHECKING:
     from filone.mining.clustering.rock import RockParams
 
 TASK_ROWS = 256
+THETA_ROWS, NEIGHBOUR_SHARE, FEWEST_NEIGHBOURS = 400, 0.15, 4
 TILE = 32  # rows whose bitsets stay in the nearest cache
 LABELLING_ROWS, FEWEST_LABELLING_ROWS = 2000, 50  # of the sample in all, and of each cluster
 
 
 class Links:
     def __init__(self, baskets: Baskets, params: "RockParams", context: Context) -> None:
-        self._baskets, self._theta = baskets, params.theta
+        self._baskets = baskets
+        self._theta = params.theta or _usual_theta(baskets, params.ks[-1] or 1, context)
         self._rows = sample_rows(baskets.size, params.sample_size, context)
         neighbours = self._neighbours(context.stage(0, 0.2))
         groups = _linked_groups(neighbours)
@@ -47,7 +56,7 @@ class Links:
                 0.2 + 0.8 * done / len(groups), 0.2 + 0.8 * (done + len(group)) / len(groups)
             )
             ends, costs = agglomerate(
-                Linked.of(neighbours, group, params.theta, stage), len(group), 1, stage
+                Linked.of(neighbours, group, self._theta, stage), len(group), 1, stage
             )
             sequences.append(zip(costs.tolist(), (ends + done).tolist(), strict=True))
             done += len(group)
@@ -81,7 +90,9 @@ class Links:
             {"theta": self._theta, "items": baskets.names.take(used).to_pylist()},
             {"starts": starts, "offsets": offsets, "item_numbers": numbers.astype(np.int32)},
         )
-        return Clustering(labels, learned, summary={"sample_rows": len(self._rows)})
+        return Clustering(
+            labels, learned, summary={"theta": self._theta, "sample_rows": len(self._rows)}
+        )
 
     def _neighbours(self, context: Context) -> Words:
         offsets, items = chosen(self._baskets, self._rows)
@@ -95,6 +106,18 @@ class Links:
             "Finding neighbours",
         )
         return bits
+
+
+def _usual_theta(baskets: Baskets, k: int, context: Context) -> float:
+    """That which makes a basket the neighbour of a certain share of a cluster of the mean size."""
+    rows = np.random.default_rng(context.seed).permutation(baskets.size)[:THETA_ROWS]
+    offsets, items = chosen(baskets, rows)
+    similar = 1 - jaccard_distances(Known.of(offsets, items, len(baskets.names)), offsets, items)
+    pairs = np.sort(similar[np.tril_indices(len(rows), -1)])[::-1]
+    share = max(NEIGHBOUR_SHARE / k, FEWEST_NEIGHBOURS / baskets.size)
+    alike = pairs[: math.ceil(share * len(pairs))]
+    theta = alike[alike > 0].min(initial=0.99)
+    return max(math.floor(100 * theta + 1e-9) / 100, 0.01)
 
 
 def _stand_ins(labels: Int32s, random: np.random.Generator) -> tuple[Ints, Ints]:

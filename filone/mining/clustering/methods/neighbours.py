@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from filone.arrays import Int32s, Ints, Words
+from filone.arrays import Floats, Int32s, Ints, Words
 from filone.data.baskets import Baskets
 from filone.data.items import ItemRecipe, occurrences
 from filone.data.lines import distinct_block
@@ -48,7 +48,7 @@ def chosen(baskets: Baskets, rows: Ints) -> tuple[Ints, Int32s]:
 
 
 @kernel
-def count_shared(known: Known, items: Int32s, shared: Int32s) -> None:
+def _count_shared(known: Known, items: Int32s, shared: Int32s) -> None:
     """How many of `items` each known basket holds. Unknown items have higher numbers."""
     flags, starts, holders, _ = known
     shared[:] = 0
@@ -63,9 +63,22 @@ def count_shared(known: Known, items: Int32s, shared: Int32s) -> None:
 
 
 @kernel
+def jaccard_distances(known: Known, offsets: Ints, items: Int32s) -> Floats:
+    """Among the known baskets themselves."""
+    lengths = known.lengths
+    shared, distances = np.empty(len(lengths), np.int32), np.empty((len(lengths), len(lengths)))
+    for row in range(len(lengths)):
+        _count_shared(known, items[offsets[row] : offsets[row + 1]], shared)
+        for other in range(len(lengths)):
+            either = lengths[row] + lengths[other] - shared[other]
+            distances[row, other] = (either - shared[other]) / max(either, 1)
+    return distances
+
+
+@kernel
 def _find_neighbours(known: Known, items: Int32s, theta: float, shared: Int32s) -> None:
     """Leaves 1 in `shared` for each neighbour, and 0 for the others."""
-    count_shared(known, items, shared)
+    _count_shared(known, items, shared)
     lengths, own = known.lengths, np.int32(len(items))
     for other in range(len(shared)):
         shared[other] = shared[other] / (own + lengths[other] - shared[other]) >= theta

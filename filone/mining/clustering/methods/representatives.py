@@ -9,6 +9,7 @@ from filone.arrays import Floats, Int32s, Ints
 from filone.data.points import Points
 from filone.mining.clustering.distances import Metric, copy_point, measure_from, unrooted
 from filone.mining.clustering.methods.agglomeration import agglomerate, labels_after
+from filone.mining.clustering.methods.islands import islands
 from filone.mining.clustering.methods.linkages import renumber
 from filone.mining.clustering.methods.sampling import sample_rows
 from filone.mining.clustering.params import Clustering
@@ -33,6 +34,8 @@ def cure(data: Points, k: int, params: "CureParams", context: Context) -> Cluste
     points = data.values[rows]
     k = count_distinct(points, k)
     has_outliers = params.remove_outliers and len(points) >= ROWS_PER_CLUSTER * k
+    apart = islands(points, k if has_outliers else 1, context)
+    remote, points, k = points[apart >= 0], points[apart < 0], k - int(apart.max()) - 1
 
     def merged(points: Floats, labels: Int32s, until: int, stage: Context) -> Int32s:
         count = int(labels.max()) + 1
@@ -58,9 +61,15 @@ def cure(data: Points, k: int, params: "CureParams", context: Context) -> Cluste
         points, labels = _without_small(points, labels, TINY * len(points) / k, k)
     labels = merged(points, labels, k, context.stage(0.9, 0.95))
 
+    if len(remote):
+        points, labels = (
+            np.vstack([points, remote]),
+            np.append(labels, apart[apart >= 0] + labels.max() + 1),
+        )
+
     final = Scattered.of(points, labels, params)
     chosen, owners = final.pool.T[: final.used[0]].copy(), final.owners[: final.used[0]]
-    if len(points) < len(data):
+    if len(remote) or len(points) < len(data):
         labels = owners[Space(data.values, context.threads).nearest(chosen).labels]
     table = pa.table({"cluster": owners, "point": centres_column(chosen, data.recipe)})
     summary, tables = {"sample_rows": len(rows)}, {"representatives": Table.of(table)}

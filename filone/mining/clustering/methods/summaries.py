@@ -42,9 +42,7 @@ class Summaries:
         self._tree = Tree.empty(params.branching, values.shape[1])
         if earlier:
             self._recipe = PointRecipe(**earlier.fields["preparation"])
-            order = [points.recipe.columns.index(name) for name in self._recipe.columns]
-            original = np.ascontiguousarray(points.recipe.original_units(values)[:, order])
-            values = self._recipe.complete_and_scale(original)
+            values = self._recipe.complete_and_scale(values.copy())
             self._threshold = max(self._threshold, earlier.fields["threshold"])
             self._tree = Tree(*(earlier.arrays[f"tree_{name}"] for name in Tree._fields))
         for start in range(0, len(values), CHUNK_ROWS):

@@ -4,14 +4,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from filone.arrays import Int32s, Ints
+from filone.arrays import Int32s
 from filone.data.baskets import Baskets
 from filone.data.dataset import ITEMS
 from filone.mining.algorithm import Inputs
-from filone.mining.clustering.methods.neighbours import Known, chosen, count_shared
+from filone.mining.clustering.methods.neighbours import Known, chosen, jaccard_distances
 from filone.mining.clustering.report.description import Description, Traits, profiles_table
 from filone.mining.clustering.report.scores import SAMPLE_ROWS, grouped_sample, silhouette_of_row
-from filone.mining.compiled.kernel import kernel
 from filone.mining.context import Context
 from filone.tables.table import Table
 
@@ -44,7 +43,10 @@ def describe_sets(baskets: Baskets, labels: Int32s, context: Context) -> Descrip
     silhouette = None
     if 1 < len(starts) - 1 < len(rows):
         offsets, items = chosen(baskets, rows)
-        silhouette = _silhouette(Known.of(offsets, items, len(names)), offsets, items, starts)
+        distances = jaccard_distances(Known.of(offsets, items, len(names)), offsets, items)
+        silhouette = sum(
+            silhouette_of_row(row, starts, n) for n, row in enumerate(distances)
+        ) / len(rows)
     inputs: Inputs = baskets.recipe.inputs if baskets.recipe else {ITEMS: "items"}
     return Description(
         {"sse": None, "silhouette": silhouette, "silhouette_rows": len(rows)},
@@ -69,17 +71,3 @@ def _columns_and_values(baskets: Baskets) -> tuple[pa.Array, pa.Array]:
     return pa.array([pair[0] for pair in pairs], pa.string()), pa.array(
         [pair[1] for pair in pairs], pa.string()
     )
-
-
-@kernel
-def _silhouette(known: Known, offsets: Ints, items: Int32s, starts: Ints) -> float:
-    """By Jaccard distance."""
-    lengths, total = known.lengths, 0.0
-    shared, distances = np.empty(len(lengths), np.int32), np.empty(len(lengths))
-    for row in range(len(lengths)):
-        count_shared(known, items[offsets[row] : offsets[row + 1]], shared)
-        for other in range(len(lengths)):
-            either = lengths[row] + lengths[other] - shared[other]
-            distances[other] = (either - shared[other]) / max(either, 1)
-        total += silhouette_of_row(distances, starts, row)
-    return total / len(lengths)
