@@ -40,9 +40,9 @@ def lloyd(_):
                 time_peer("scikit-learn", sklearn_lloyd, *work),
                 time_peer("faiss", faiss_lloyd, *work),
             ]
-            gap = max(abs(ours.summary["sse"] / peer.answer - 1) for peer in peers)
+            gaps = ", ".join(f"{ours.summary['sse'] / peer.answer - 1:+.0e}" for peer in peers)
             label = f"{rows:,}×{columns} {kind}, k={k}, {work[2]} iterations"
-            print_race(label, ours, peers, f"SSE within {gap:.0e}")
+            print_race(label, ours, peers, f"SSE {gaps}")
 
 
 def defaults(data):

@@ -41,13 +41,12 @@ def watch_memory(pids):
     return lambda: max(read(pid, "VmHWM") - size for pid, size in idle.items())
 
 
-_running = ExitStack()
-atexit.register(_running.close)
-
-
 @cache
 def _usual_service():
-    return _running.enter_context(serve(_running.enter_context(tempfile.TemporaryDirectory())))
+    stack = ExitStack()
+    service = stack.enter_context(serve(stack.enter_context(tempfile.TemporaryDirectory())))
+    atexit.register(stack.close)
+    return service
 
 
 @contextmanager

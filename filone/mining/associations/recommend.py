@@ -28,7 +28,8 @@ class RuleIndex(NamedTuple):
 
     starts: Ints  # by item
     ranks: Ints
-    signatures: Ints  # a bit for each item of the antecedent, modulo 64
+    left_bits: Ints  # a bit for each item of the antecedent, modulo 64
+    right_bits: Ints
     antecedents: Lists
     consequents: Lists
 
@@ -51,13 +52,14 @@ class Recommender:
         rarest = items[offsets[1:] - 1][best_first]
         ranks = rarest.argsort(kind="stable")
         self._rules = every.take(best_first[ranks])
-        antecedents = Lists.of(self._rules["antecedent"])
+        left, right = (Lists.of(self._rules[side]) for side in ("antecedent", "consequent"))
         self._index = RuleIndex(
             rarest[ranks].searchsorted(np.arange(len(self._names) + 1)),
             ranks,
-            _signatures(antecedents),
-            antecedents,
-            Lists.of(self._rules["consequent"]),
+            _signatures(left),
+            _signatures(right),
+            left,
+            right,
         )
 
     def recommend(self, new: pa.Table, top: int) -> pa.Table:
@@ -119,11 +121,11 @@ def _recommend(
     index: RuleIndex, baskets: Lists, column_of: Ints, is_filled: Bools, top: int
 ) -> tuple[Int32s, Ints, Ints]:
     """For each basket, its best `top` items in order, and the place of each one's best rule."""
-    starts, ranks, signatures, (left_offsets, lefts), (right_offsets, rights) = index
+    starts, ranks, left_bits, right_bits, (left_offsets, lefts), (right_offsets, rights) = index
     size, top = len(baskets.offsets) - 1, min(top, len(column_of))
     offsets, held = np.zeros(size + 1, np.int32), np.full(len(column_of), -1)
     items, places = np.empty(size * top + 1, np.int64), np.empty(size * top + 1, np.int64)
-    filled = 0
+    filled, has_own_bits = 0, len(column_of) <= 64  # as dense data has, where most rules match
     for basket in range(size):
         own, absent = baskets.items[baskets.offsets[basket] : baskets.offsets[basket + 1]], -1
         for item in own:
@@ -131,8 +133,9 @@ def _recommend(
             absent &= ~(1 << (item & 63))
         first = end = filled
         for rarest in own:
+            sought = absent if has_own_bits else -1
             for rule in range(starts[rarest], starts[rarest + 1]):
-                if signatures[rule] & absent:
+                if (left_bits[rule] & absent != 0) | (right_bits[rule] & sought == 0):
                     continue
                 if end - first == top and ranks[rule] >= ranks[places[end - 1]]:
                     break
@@ -145,6 +148,7 @@ def _recommend(
                             break
                     else:
                         end = _offer(items, places, first, end, top, item, rule, ranks)
+                        sought &= ~(has_own_bits << (item & 63))  # later rules here are worse
         offsets[basket + 1] = filled = end
     return offsets, items[: offsets[size]], places[: offsets[size]]
 

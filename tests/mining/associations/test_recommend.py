@@ -11,10 +11,11 @@ from tests.support.mining import basket_table, mine, rows_of
     st.lists(st.sets(st.sampled_from("abcdefgx")), min_size=1, max_size=4),
     st.integers(1, 5),
     st.sampled_from([1, 2]),
+    st.sampled_from([0, 70]),
 )
-def test_each_item_comes_with_its_best_rule(baskets, new, top, shortest):
+def test_each_item_comes_with_its_best_rule(baskets, new, top, shortest, others):
     params = {"min_count": 2, "min_confidence": 0.2, "consequent": {"min_length": shortest}}
-    result = mine("apriori", basket_table(baskets), params)
+    result = mine("apriori", basket_table(baskets + [{f"y{n}"} for n in range(others)] * 3), params)
     rules = rows_of(result.tables["rules"])
     answers = recommender(result.model.learned, result.tables)(basket_table(new), top).to_pylist()
 

@@ -10,7 +10,7 @@ from filone.mining.compiled.kernel import kernel, summing_kernel
 from filone.mining.context import Context
 
 SAMPLE_ROWS, FEWEST_SAMPLE_ROWS, SAMPLE_ROWS_PER_CLUSTER = 1000, 150, 10
-SAMPLE_WORK = 100_000_000  # differences; fewer rows are sampled from wide data
+SAMPLE_WORK = 30_000_000  # differences; fewer rows are sampled from wide data
 TASK_WORK = 4_000_000
 
 
