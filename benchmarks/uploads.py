@@ -1,6 +1,7 @@
 """Uploads against `polars.read_csv`, other formats, and the API's latency meanwhile."""
 
 import gzip
+import os
 import statistics
 import subprocess
 import tempfile
@@ -102,6 +103,7 @@ def read_csv(path):
 
 
 def report(name, path, peer):
+    os.sync()  # or the first upload would wait for the disk to take the test file
     with warm_service(workers=1) as service:  # a new API, whose memory is still idle
         job = service.get("/v1/jobs").json()["jobs"][0]
         url = f"{service.base_url}/v1/datasets"
