@@ -25,7 +25,8 @@ from filone.store.connection import AWAY, FULL
 MEDIA_TYPE = "application/problem+json"
 
 _HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "1"}}
-_UNION_MEMBER = re.compile(r"bool|int|float|str|.*\[.*\]")  # pydantic puts these in locations
+# pydantic puts these in locations.
+_UNION_MEMBER = re.compile(r"bool|(constrained-)?(int|float|str)|.*\[.*\]")
 
 
 def problem_response(problem: Problem, headers: Mapping[str, str] | None = None) -> Response:
