@@ -121,7 +121,10 @@ def test_the_memory_limit_fails_a_job_with_advice(service):
         ({"dataset": "absent"}, "dataset: There is no dataset 'absent'"),
         ({"params": {}}, "params.k: this is required"),
         ({"params": {"k": 2, "restart": 3}}, "Did you mean 'restarts'?"),
-        ({"params": {"k": 0}}, "params.k: input should be greater than or equal to 1, not 0"),
+        (
+            {"params": {"k": 0}},
+            "params.k: input should be greater than or equal to 1, or a valid list, not 0",
+        ),
         ({"params": {"k": 20_001}}, "more than the 20000 rows"),
         ({"params": {"init": [[1, 2]]}}, "one number for each of 'column_0'"),
         (
