@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -9,7 +10,7 @@ import pyarrow.compute as pc
 
 from filone.arrays import Bools, Int32s, Ints
 from filone.data.bins import Binning
-from filone.data.dataset import ITEMS, Profile
+from filone.data.dataset import ITEMS, ColumnType, Profile
 from filone.data.input import Input
 from filone.data.items import ItemRecipe, fit_items
 from filone.data.lines import group_lines, guess_lines, hashed
@@ -42,6 +43,16 @@ class Census:
     counts: Ints
     recipe: ItemRecipe | None = None  # for baskets made from a table's rows
     items_by_column: dict[str, pa.Array] = field(default_factory=dict)
+
+    @property
+    def inputs(self) -> dict[str, ColumnType]:
+        """What a model of these baskets needs of each new row."""
+        return self.recipe.inputs if self.recipe else {ITEMS: "items"}
+
+    @property
+    def preparation(self) -> dict[str, Any] | None:
+        """The recipe, as a model stores it."""
+        return self.recipe.model_dump() if self.recipe else None
 
     def frequent_end(self, min_count: int) -> int:
         """The number after that of the last item with this count."""

@@ -2,7 +2,6 @@
 
 import threading
 import time
-from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
 from typing import Any
 
@@ -13,18 +12,25 @@ from filone.mining.context import Context
 from filone.mining.memory import MemorySource
 from filone.settings import Settings
 
-_FAMILIES = Counter(entry.params.__module__.split(".")[2] for entry in CATALOGUE.values())
-
 
 def warm_up() -> None:
     """Starts no thread, so that the process can still fork."""
-    _warm_up_family("")
+    _run_examples(list(CATALOGUE))
     _mark_compiled()
 
 
-def _warm_up_family(package: str) -> None:
-    for algorithm in CATALOGUE.values():
-        for example in algorithm.examples if package in algorithm.params.__module__ else ():
+def _families() -> list[list[str]]:
+    """The algorithms' names by package, the largest package first."""
+    by_package: dict[str, list[str]] = {}
+    for name, algorithm in CATALOGUE.items():
+        by_package.setdefault(algorithm.params.__module__.split(".")[2], []).append(name)
+    return sorted(by_package.values(), key=len, reverse=True)
+
+
+def _run_examples(names: list[str]) -> None:
+    for name in names:
+        algorithm = CATALOGUE[name]
+        for example in algorithm.examples:
             params = algorithm.params(**example)
             if not any(isinstance(getattr(params, field), str) for field in params.references):
                 _run_on_sample(algorithm, params)
@@ -61,6 +67,6 @@ def warm_up_when_compiled() -> threading.Thread:
 
 if __name__ == "__main__":
     # Each family has a cache of its own, so they can compile side by side.
-    with ProcessPoolExecutor(min(Settings().threads, len(_FAMILIES))) as processes:
-        list(processes.map(_warm_up_family, dict(_FAMILIES.most_common())))
+    with ProcessPoolExecutor(min(Settings().threads, len(_families()))) as processes:
+        list(processes.map(_run_examples, _families()))
     _mark_compiled()

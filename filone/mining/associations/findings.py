@@ -8,8 +8,7 @@ import pyarrow as pa
 
 from filone.arrays import Ints
 from filone.data.baskets import Census
-from filone.data.dataset import ITEMS
-from filone.mining.algorithm import Inputs, Model, Preview, Result
+from filone.mining.algorithm import Model, Preview, Result
 from filone.mining.associations import nodes as tree
 from filone.mining.associations.codecs import CODECS
 from filone.mining.associations.measures import OPTIONAL, USUAL
@@ -94,9 +93,8 @@ def rule_result(
 
     model = None
     if params.rules:
-        inputs: Inputs = census.recipe.inputs if census.recipe else {ITEMS: "items"}
-        fields = {"preparation": census.recipe and census.recipe.model_dump(), **(learned or {})}
-        model = Model(inputs, Parcel(fields), tables=("rules",))
+        fields = {"preparation": census.preparation, **(learned or {})}
+        model = Model(census.inputs, Parcel(fields), tables=("rules",))
     totals = {
         "itemsets": itemsets,
         "rules": rules,

@@ -7,6 +7,7 @@ import numpy as np
 from filone.arrays import Floats, Int32s, Ints
 from filone.data.points import Points
 from filone.mining.clustering.distances import MISMATCH, SQUARE, Metric, measure_from
+from filone.mining.clustering.methods.lloyd import SPARE_ITERATIONS
 from filone.mining.clustering.params import Clustering
 from filone.mining.clustering.prototypes import prototypes
 from filone.mining.clustering.space import count_distinct
@@ -17,7 +18,6 @@ if TYPE_CHECKING:
     from filone.mining.clustering.kmodes import KModesParams
 
 STRETCH = 512  # rows compared with every centre while they are in cache
-SPARE_ITERATIONS = 100  # beyond the limit, to refill empty clusters
 
 
 class Solution(NamedTuple):

@@ -7,7 +7,6 @@ import pyarrow.compute as pc
 from filone.arrays import Int32s
 from filone.data.baskets import Baskets
 from filone.data.dataset import ITEMS
-from filone.mining.algorithm import Inputs
 from filone.mining.clustering.methods.neighbours import Known, chosen, jaccard_distances
 from filone.mining.clustering.report.description import Description, Traits, profiles_table
 from filone.mining.clustering.report.scores import SAMPLE_ROWS, grouped_sample, silhouette_of_row
@@ -47,15 +46,14 @@ def describe_sets(baskets: Baskets, labels: Int32s, context: Context) -> Descrip
         silhouette = sum(
             silhouette_of_row(row, starts, n) for n, row in enumerate(distances)
         ) / len(rows)
-    inputs: Inputs = baskets.recipe.inputs if baskets.recipe else {ITEMS: "items"}
     return Description(
         {"sse": None, "silhouette": silhouette, "silhouette_rows": len(rows)},
         {
             "clusters": Table.of(pa.table(clusters)),
             "profiles": profiles_table(traits, columns, values),
         },
-        inputs,
-        {"preparation": baskets.recipe and baskets.recipe.model_dump()},
+        baskets.inputs,
+        {"preparation": baskets.preparation},
     )
 
 
