@@ -22,6 +22,7 @@ log = logging.getLogger(__name__)
 
 CHECK_SECONDS = 0.02
 RENEW_SECONDS = 0.25
+ALMOST = 0.99  # only a committed result makes it 1
 
 
 class Watch:
@@ -44,7 +45,7 @@ class Watch:
 
     def progress(self, fraction: float, message: str) -> None:
         """Cheap enough for inner loops: the next heartbeat carries the latest."""
-        self._progress = Progress(max(min(fraction, 1), self._progress.fraction), message)
+        self._progress = Progress(max(min(fraction, ALMOST), self._progress.fraction), message)
 
     def check_limits(self) -> None:
         seconds, memory_mb = self._limits.seconds, self._limits.memory_mb
