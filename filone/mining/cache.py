@@ -1,8 +1,9 @@
 """Where compiled kernels are kept, and how to know that they all are."""
 
 import hashlib
+import re
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
@@ -12,32 +13,48 @@ import llvmlite.binding as llvm
 from filone.settings import Settings
 
 _SOURCES = Path(__file__).parent
+_IMPORT = re.compile(r"^from (filone\.mining\.[\w.]+) import (\([^)]*\)|.*)", re.MULTILINE)
 
 
 @cache
-def kernel_folder(package: str) -> Path:
-    """Named after all the code that the package's kernels may call: their own, and `compiled`.
+def kernel_folder(module: str) -> Path:
+    """Named after all the code that the module's kernels may call: its own, and what it imports.
 
     numba itself would not notice a change to a callee in another file.
     """
-    files = (path for name in ("compiled", package) for path in _files(_SOURCES / name))
-    return _root() / f"{package}-{_digest(path.read_text('utf-8') for path in files)}"
+    family = module.split(".")[2]
+    reached, pending = set(), [module]
+    while pending:
+        name = pending.pop()
+        if name not in reached and name.split(".")[2] in (family, "compiled"):
+            reached.add(name)
+            pending += _imports(name)
+    return _root() / f"{module}-{_digest(_code(name) for name in sorted(reached))}"
 
 
 @cache
 def compiled_marker() -> Path:
     """Exists once everything is compiled. Named after all that numba keys its own cache by."""
-    stamps = [f"{path} {path.stat().st_mtime}" for path in _files(_SOURCES)]
+    code = [path.read_text("utf-8") for path in sorted(_SOURCES.rglob("*.py"))]
     toolchain = [sys.version, version("numba"), llvm.get_host_cpu_features().flatten()]
-    return _root() / f"ready-{_digest([*stamps, *toolchain])}"
+    return _root() / f"ready-{_digest([*code, *toolchain])}"
+
+
+@cache
+def _code(module: str) -> str:
+    """Empty for a name that is no module."""
+    path = _SOURCES.joinpath(*module.split(".")[2:]).with_suffix(".py")
+    return path.read_text("utf-8") if path.is_file() else ""
+
+
+def _imports(module: str) -> Iterator[str]:
+    for parent, names in _IMPORT.findall(_code(module)):
+        yield parent
+        yield from (f"{parent}.{name}" for name in re.findall(r"\w+", names))
 
 
 def _root() -> Path:
     return Settings().cache_dir / "kernels"
-
-
-def _files(folder: Path) -> list[Path]:
-    return sorted(folder.rglob("*.py"))
 
 
 def _digest(parts: Iterable[str]) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import count
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 from numpy.typing import NDArray
 
@@ -28,6 +28,23 @@ class Part(NamedTuple):
     of: int
 
 
+class Fitness(NamedTuple):
+    """Where an evolution stands."""
+
+    generation: int
+    best: float
+    mean: float
+
+
+class Checkpoints(Protocol):
+    """What a job, or a part of one, keeps for its next attempt. Gone once the job has ended."""
+
+    def save(self, name: str, state: Parcel) -> None:
+        """Replaces that of the same name, whole or not at all. Threads may call it at once."""
+
+    def load(self, name: str) -> Parcel | None: ...
+
+
 def _ignore(*_: object) -> None:
     pass
 
@@ -40,6 +57,8 @@ class Context:
     threads: Threads = field(default_factory=Threads)
     progress: Callable[[float, str], None] = _ignore
     warn: Callable[[str], None] = _ignore
+    fitness: Callable[[Fitness], None] = _ignore  # goes out with the next progress
+    checkpoints: Checkpoints | None = None
     #: Runs parts on whichever workers are free. Absent within a part, and outside a worker.
     workers: Callable[[list[Part], "Context", str], list[Parcel]] | None = None
 
@@ -85,7 +104,7 @@ class Context:
         return self.map(lambda part: function(source, params, part, inner), pieces, note)
 
     def for_part(self) -> "Context":
-        return replace(self, progress=_ignore, workers=None)
+        return replace(self, progress=_ignore, fitness=_ignore, workers=None)
 
     def check_rows(self, rows: float, what: str, advice: str) -> None:
         if rows > self.max_rows:
