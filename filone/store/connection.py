@@ -17,10 +17,11 @@ from filone.settings import MB, Settings
 AWAY = (redis.ConnectionError, redis.TimeoutError)
 FULL = redis.OutOfMemoryError  # within the budget, only if something else fills the server
 
-_PARTS = ("common", "blobs", "records", "datasets", "models", "jobs", "leases", "parts")
+_LUA = files("filone.store") / "lua"
+_PARTS = "common blobs records datasets models jobs leases parts checkpoints"
 _SCRIPT = "\n".join(
     [
-        *((files("filone.store") / "lua" / f"{part}.lua").read_text("utf-8") for part in _PARTS),
+        *((_LUA / f"{part}.lua").read_text("utf-8") for part in _PARTS.split()),
         "return ops[ARGV[1]](cjson.decode(ARGV[2]))",
     ]
 )

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from pydantic_core import to_json
 
 from filone.errors import FiloneError
+from filone.mining.context import Fitness
 from filone.store.blobs import Blob
 from filone.store.broker import QUEUE
 from filone.store.connection import Connection
@@ -46,6 +47,12 @@ class Attempt(NamedTuple):
 class Progress(NamedTuple):
     fraction: float
     message: str
+    fitness: Fitness | None = None
+
+    @property
+    def json(self) -> str:
+        standing = {"fitness": self.fitness._asdict()} if self.fitness else {}
+        return _json({"fraction": self.fraction, "message": self.message, **standing})
 
 
 class Reaped(NamedTuple):
@@ -76,17 +83,19 @@ class Leases:
 
     def renew(self, attempt: Attempt, progress: Progress | None) -> bool:
         """False once the job is cancelled, deleted or given to another attempt."""
-        news = progress and _json(progress._asdict())
+        news = progress and progress.json
         return bool(self._call("renew", **attempt._asdict(), lease=self._seconds, progress=news))
 
-    def finish(self, attempt: Attempt, status: Status, **fields: Any) -> bool:
+    def finish(
+        self, attempt: Attempt, status: Status, fitness: Fitness | None = None, **fields: Any
+    ) -> bool:
         return bool(
             self._call(
                 "finish",
                 **attempt._asdict(),
                 status=status,
                 fields={name: _json(value) for name, value in fields.items()},
-                progress=_json(Progress(1, "Done")._asdict()),
+                progress=Progress(1, "Done", fitness).json,
             )
         )
 

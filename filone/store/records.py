@@ -84,3 +84,8 @@ class JobRecord(Record):
     inputs: Json[Inputs] | None = None  # if the result has a model
     blob: str | None = None  # the result's
     part: Json[dict[str, Any]] | None = None  # if this is a piece of another job's work
+    parent_attempt: int = 0
+
+    @property
+    def is_rerun(self) -> bool:
+        return max(self.attempt, self.parent_attempt) > 1

@@ -14,6 +14,7 @@ from filone.mining.catalogue import CATALOGUE
 from filone.mining.context import Context
 from filone.settings import MB
 from filone.store.blobs import Blobs, Draft
+from filone.store.checkpoints import StoredCheckpoints
 from filone.store.connection import AWAY, Connection
 from filone.store.leases import Attempt, Leases
 from filone.store.records import JobRecord
@@ -65,7 +66,7 @@ class Slot:
         draft.discard()
 
     def _run(self, attempt: Attempt, job: JobRecord, draft: Draft) -> dict[str, Any]:
-        """Returns the fields that the job's record gains."""
+        """Returns what `Leases.finish` needs to know of a success."""
         spec = SPEC_MODELS[job.algorithm](**job.spec)
         assert spec.limits.result_rows and spec.limits.memory_mb
         with Watch(attempt, spec.limits, self._prompt_leases, self._crew) as watch:
@@ -75,6 +76,8 @@ class Slot:
                 max_bytes=spec.limits.memory_mb * MB,
                 threads=self._threads,
                 progress=watch.progress,
+                fitness=watch.note_fitness,
+                checkpoints=StoredCheckpoints(self._blobs, attempt, is_rerun=job.is_rerun),
                 warn=lambda note: None if note in job.warnings else job.warnings.append(note),
             )
             source = StoredSource(
@@ -91,7 +94,7 @@ class Slot:
                 fields = _mine(source, spec, draft, replace(context, workers=fanout.run))
             draft.flush()
             watch.check_limits()
-            return fields
+            return fields | {"fitness": watch.fitness}
 
 
 def _mine(source: StoredSource, spec: JobSpec, draft: Draft, context: Context) -> dict[str, Any]:

@@ -13,6 +13,7 @@ import psutil
 
 from filone.errors import LimitError
 from filone.jobs import Limits
+from filone.mining.context import Fitness
 from filone.settings import MB
 from filone.store.connection import AWAY
 from filone.store.leases import Attempt, Leases, Progress
@@ -32,6 +33,7 @@ class Watch:
         self._idle_memory = self._process.memory_info().rss
         self._started = self._renewed = self._reported = time.monotonic()
         self._progress = self._sent = Progress(0, "")
+        self.fitness: Fitness | None = None
         self._over = threading.Event()
         self._thread = threading.Thread(target=self._watch, name="watch", daemon=True)
 
@@ -46,6 +48,9 @@ class Watch:
     def progress(self, fraction: float, message: str) -> None:
         """Cheap enough for inner loops: the next heartbeat carries the latest."""
         self._progress = Progress(max(min(fraction, ALMOST), self._progress.fraction), message)
+
+    def note_fitness(self, fitness: Fitness) -> None:
+        self.fitness = Fitness(int(fitness.generation), float(fitness.best), float(fitness.mean))
 
     def check_limits(self) -> None:
         seconds, memory_mb = self._limits.seconds, self._limits.memory_mb
@@ -90,7 +95,8 @@ class Watch:
         self._renewed = now
         # Reports thin out as a job ages, so that its log of events stays short.
         is_due = now - self._reported >= (now - self._started) / 50
-        news = self._progress if is_due and self._progress != self._sent else None
+        latest = self._progress._replace(fitness=self.fitness)
+        news = latest if is_due and latest != self._sent else None
         if news:
             self._sent, self._reported = news, now
         return self._leases.renew(self._attempt, news)

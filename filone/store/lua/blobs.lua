@@ -40,6 +40,7 @@ end
 
 -- Does nothing to a blob that a record holds.
 function ops.abandon(a)
+  call('HDEL', key(a.owner, 'blob', a.blob), 'job')
   call('ZADD', LOOSE, 'XX', now, a.owner .. ':' .. a.blob)
 end
 

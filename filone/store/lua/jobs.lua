@@ -33,6 +33,17 @@ local function announce(job, event, data)
   call('XADD', key(job.owner, 'events', job.id), '0-' .. number, 'event', event, 'data', data)
 end
 
+local function checkpoints_of(job)
+  return key(job.owner, 'checkpoints', job.parent or job.id)
+end
+
+local function delete_checkpoints(job)
+  for _, blob in ipairs(call('HVALS', checkpoints_of(job))) do
+    release(job.owner, blob)
+  end
+  call('DEL', checkpoints_of(job))
+end
+
 local delete_parts
 
 local function enter(job, status)
@@ -67,9 +78,11 @@ local function end_job(job, status, fields)
     call('ZADD', EXPIRING, now + job.expires_in, job.member)
   end
   enter(job, status)
-  if job.parent and status == 'failed' then
+  if not job.parent then
+    delete_checkpoints(job)
+  elseif status == 'failed' then
     end_job(load_job(job.owner, job.parent), 'failed', { error = fields.error })
-  elseif job.parent then
+  else
     call('RPUSH', key(job.owner, 'parts-ended', job.parent), job.id)
   end
 end

@@ -9,6 +9,7 @@ function ops.spread(a)
     local hash = key(a.owner, 'job', fields.id)
     set_fields(hash, fields)
     set_fields(hash, { format = FORMAT, created_at = now, parent = job.id, status = 'queued' })
+    call('HSET', hash, 'parent_attempt', job.attempt)
     for _, name in ipairs({ 'algorithm', 'spec', 'sequence' }) do
       call('HSET', hash, name, job[name])
     end
