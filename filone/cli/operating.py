@@ -1,4 +1,4 @@
-"""The `filone` command. Each sub-command imports what it needs, so that `--help` is quick."""
+"""The commands that run the service, or a part of it."""
 
 import argparse
 import logging
@@ -14,9 +14,7 @@ if TYPE_CHECKING:
     from filone.settings import Settings
 
 
-def main() -> None:
-    arguments = _parser().parse_args()
-
+def _operate(arguments: argparse.Namespace) -> None:
     from pydantic import ValidationError
 
     from filone.errors import FiloneError
@@ -37,8 +35,6 @@ def main() -> None:
         arguments.run(arguments, settings)
     except FiloneError as error:
         sys.exit(f"filone: {error}")
-    except KeyboardInterrupt:
-        sys.exit(130)
 
 
 def _serve(arguments: argparse.Namespace, settings: "Settings") -> None:
@@ -70,18 +66,12 @@ def _worker(arguments: argparse.Namespace, settings: "Settings") -> None:
     run_worker(settings)
 
 
-def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
-        prog="filone",
-        description="A REST service for data-mining jobs.",
-        epilog="Settings are FILONE_* environment variables.",
-    )
-    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+def add_commands(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") -> None:
     serve = commands.add_parser("serve", help="run Redis, a worker and the API on this machine")
     api = commands.add_parser("api", help="run the API against FILONE_REDIS_URL")
     worker = commands.add_parser("worker", help="run a worker against FILONE_REDIS_URL")
     for command, run in ((serve, _serve), (api, _api), (worker, _worker)):
-        command.set_defaults(run=run)
+        command.set_defaults(command=_operate, run=run)
     for command in (serve, api):
         command.add_argument("--host", default="127.0.0.1", help="default: %(default)s")
         command.add_argument("--port", type=int, default=8000, help="default: %(default)s")
@@ -94,4 +84,3 @@ def _parser() -> argparse.ArgumentParser:
         "--check", action="store_true", help="only test whether a worker on this host is ready"
     )
     api.add_argument("--socket", type=int, help=argparse.SUPPRESS)  # inherited from `serve`
-    return parser
