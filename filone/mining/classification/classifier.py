@@ -32,6 +32,10 @@ class Description(NamedTuple):
 
 
 class Fitted(Protocol):
+    @property
+    def size(self) -> int:
+        """Conditions over all rules, at most one a column in each; or the nodes of programs."""
+
     def decide(self, values: Floats) -> Decisions: ...
 
     def describe(self) -> Description:

@@ -5,15 +5,13 @@ from typing import Any
 import numpy as np
 
 from filone.data.features import Target
-from filone.data.held_out import labelled_like
 from filone.data.labelled import Labelled
-from filone.data.selection import listed
 from filone.mining.algorithm import Model, Preview, Result, Source
 from filone.mining.classification import metrics
 from filone.mining.classification.classifier import Classifier
 from filone.mining.classification.evaluation import Evaluation
-from filone.mining.classification.leaks import giveaways
-from filone.mining.classification.trials import Outcome, examine, split_outcomes, train
+from filone.mining.classification.leaks import warn_of_giveaways
+from filone.mining.classification.trials import Outcome, examine, separate_rows, split_outcomes, train
 from filone.mining.context import Context, Parcel
 from filone.tables.table import Table
 
@@ -21,14 +19,8 @@ from filone.tables.table import Table
 def classify(
     source: Source[Labelled], classifier: Classifier, context: Context, evaluation: Evaluation
 ) -> Result:
-    data, test = source.whole(), None
-    if evaluation.dataset:
-        test = labelled_like(data, source.dataset(evaluation.dataset), context.warn)
-    if telling := giveaways(data, context.seed):
-        context.warn(
-            f"The target '{data.target.name}' can be read off {listed(telling)} alone. Unless that "
-            "is known before the outcome is, it gives the answer away: use input.exclude."
-        )
+    data, test = source.whole(), separate_rows(source, evaluation, context)
+    warn_of_giveaways(data, context)
     trials = evaluation.folds or int(evaluation.method == "holdout")
     evaluated = 0.9 * trials / (trials + 1)
     outcomes = split_outcomes(classifier, source, evaluation, context.stage(0, evaluated))
@@ -41,7 +33,8 @@ def classify(
     description = trained.fitted.describe()
     preparation = {"preparation": trained.recipe.model_dump(), "target": data.target.model_dump()}
     return Result(
-        {"rows": len(data), "classes": len(data.target.labels), **scores, **description.summary},
+        {"rows": len(data), "classes": len(data.target.labels), **scores}
+        | {"size": trained.fitted.size, **description.summary},
         description.tables | tables,
         description.previews | {"confusion": Preview("-count"), "classes": Preview("-rows")},
         Model(

@@ -4,11 +4,21 @@ import numpy as np
 
 from filone.arrays import Ints
 from filone.data.labelled import Labelled
+from filone.data.selection import listed
+from filone.mining.context import Context
 
 SAMPLE_ROWS = 1000
 FEWEST_A_CLASS = 4
 FEWEST_EXPECTED = 15  # changes of class by chance; with fewer, seeing none means little
 TOLERANCE = 0.02
+
+
+def warn_of_giveaways(data: Labelled, context: Context) -> None:
+    if telling := giveaways(data, context.seed):
+        context.warn(
+            f"The target '{data.target.name}' can be read off {listed(telling)} alone. Unless that "
+            "is known before the outcome is, it gives the answer away: use input.exclude."
+        )
 
 
 def giveaways(data: Labelled, seed: int) -> list[str]:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from filone.arrays import Bools, Floats, Int32s
+from filone.data.held_out import labelled_like
 from filone.data.labelled import Labelled
 from filone.data.recipe import Recipe
 from filone.mining.algorithm import Source
@@ -71,18 +72,33 @@ def evaluate_fold(
     return Parcel(arrays=fold_outcome(classifier, data, held, context)._asdict())
 
 
-def split_outcomes(
-    classifier: Classifier, source: Source[Labelled], evaluation: Evaluation, context: Context
-) -> list[Outcome]:
-    """One for each fold, one for a holdout, or none if the rows are not to be split or too few."""
-    data = source.whole()
+def separate_rows(
+    source: Source[Labelled], evaluation: Evaluation, context: Context
+) -> Labelled | None:
+    """The test rows, if they are a data set of their own."""
+    if evaluation.dataset is None:
+        return None
+    return labelled_like(source.whole(), source.dataset(evaluation.dataset), context.warn)
+
+
+def can_split(data: Labelled, evaluation: Evaluation, context: Context) -> bool:
+    """Warns if the rows are to be split, but too few."""
     if evaluation.method not in ("holdout", "cv"):
-        return []
+        return False
     if len(data) < (fewest := evaluation.folds or FEWEST_ROWS):
         context.warn(
             f"Evaluation was skipped: it takes {fewest} rows, and there are {len(data)}. "
             "Add rows, or use the method 'cv' with no more folds than rows."
         )
+    return len(data) >= fewest
+
+
+def split_outcomes(
+    classifier: Classifier, source: Source[Labelled], evaluation: Evaluation, context: Context
+) -> list[Outcome]:
+    """One for each fold, one for a holdout, or none if the rows are not to be split or too few."""
+    data = source.whole()
+    if not can_split(data, evaluation, context):
         return []
     if not evaluation.folds:
         held = evaluation.test_rows(data.classes, context.seed, 0)

@@ -26,6 +26,7 @@ class Spy(Classifier):
 
     trained_on: list[Any] = []
     tested_on: list[Any] = []
+    size: int = 1
 
     def fit(self, training, context):
         self.trained_on.append(training)

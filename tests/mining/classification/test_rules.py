@@ -41,6 +41,7 @@ def test_rules_reproduce_predictions(table, categories, prune, min_leaf):
     for row, prediction in zip(rows, predict(result, probes), strict=True):
         met = [rule["rule"] for rule in rules if all(meets(row, c) for c in rule["conditions"])]
         assert met == [prediction["rule_id"]]
+    assert result.summary["size"] == sum(len(rule["conditions"]) for rule in rules)
     for rule in rules:
         columns = [condition["column"] for condition in rule["conditions"]]
         assert len(set(columns)) == len(columns)

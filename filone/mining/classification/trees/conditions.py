@@ -80,6 +80,12 @@ def merged_conditions(tree: Tree, nodes: Records, own: Conditions) -> tuple[Cond
     return Conditions(own.columns, above, at_most, gaps, categories), paths
 
 
+def condition_count(tree: Tree, nodes: Records) -> int:
+    """Over all rules. It depends only on which columns are tested, so the bounds are left blank."""
+    blank = Conditions(tree.columns, tree.parents, tree.parents, np.zeros(len(nodes), bool), {})
+    return int(merged_conditions(tree, nodes, blank)[1].starts[-1])
+
+
 def _both(before: Categories, mine: Categories) -> Categories:
     if not mine.excluded:
         return mine  # its values reached the split, so they passed every test before

@@ -11,6 +11,7 @@ from filone.data.labelled import MAX_ROWS, Labelled
 from filone.mining.classification.classifier import Decisions, Description
 from filone.mining.classification.decision_tree import DecisionTreeParams
 from filone.mining.classification.folds import FEWEST_ROWS, folds_of, held_out
+from filone.mining.classification.trees.conditions import condition_count
 from filone.mining.classification.trees.growing import grow
 from filone.mining.classification.trees.model import Census, TreeModel, census_of
 from filone.mining.classification.trees.presort import of_rows, presort
@@ -44,6 +45,10 @@ class FittedTree:
     census: Census
     training: Labelled
     criterion: str
+
+    @property
+    def size(self) -> int:
+        return condition_count(self.model.tree, self.census.nodes)
 
     def decide(self, values: Floats) -> Decisions:
         return self.model.decide(values)
