@@ -11,7 +11,13 @@ from filone.mining.classification import metrics
 from filone.mining.classification.classifier import Classifier
 from filone.mining.classification.evaluation import Evaluation
 from filone.mining.classification.leaks import warn_of_giveaways
-from filone.mining.classification.trials import Outcome, examine, separate_rows, split_outcomes, train
+from filone.mining.classification.trials import (
+    Outcome,
+    examine,
+    separate_rows,
+    split_outcomes,
+    train,
+)
 from filone.mining.context import Context, Parcel
 from filone.tables.table import Table
 
