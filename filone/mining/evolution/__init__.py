@@ -1,0 +1,1 @@
+"""One evolutionary engine, and the algorithms that run on it."""
