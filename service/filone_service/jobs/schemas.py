@@ -24,9 +24,16 @@ class JobListing(Listing):
     dataset: str | None = Field(None, description="An id, or a name for the newest upload of it.")
 
 
+class Fitness(BaseModel):
+    generation: int
+    best: float | None
+    mean: float | None
+
+
 class Progress(BaseModel):
     fraction: float
     message: str
+    fitness: Fitness | None = Field(None, description="Only from evolutionary algorithms.")
 
 
 class Timing(BaseModel):
