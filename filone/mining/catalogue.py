@@ -5,7 +5,7 @@ from typing import Any
 from filone.mining import predict
 from filone.mining.algorithm import Algorithm
 from filone.mining.associations import apriori, multilevel
-from filone.mining.classification import decision_tree
+from filone.mining.classification import compare, decision_tree
 from filone.mining.clustering import birch, chameleon, cure, hierarchies, kmeans, kmodes, rock
 
 _ENTRIES: list[Algorithm[Any, Any]] = [
@@ -23,4 +23,4 @@ _ENTRIES: list[Algorithm[Any, Any]] = [
     predict.ALGORITHM,
 ]
 
-CATALOGUE = {entry.name: entry for entry in _ENTRIES}
+CATALOGUE = {entry.name: entry for entry in (*_ENTRIES, compare.among(_ENTRIES))}

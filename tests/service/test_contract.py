@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 
 import numpy as np
 import polars as pl
@@ -48,8 +49,10 @@ def run(service, name, table):
 
 
 def tables_of(service, job):
+    """Less the times, which alone may differ between runs."""
     return {
-        name: service.table(job, name, format="ndjson").text for name in job["result"]["tables"]
+        name: re.sub(r',\s*"seconds":[^,}]+', "", service.table(job, name, format="ndjson").text)
+        for name in job["result"]["tables"]
     }
 
 
@@ -109,7 +112,7 @@ def test_threads_and_workers_change_nothing(service, single_threaded, name):
     assert tables_of(service, ours) == tables_of(single_threaded, theirs)
 
 
-@pytest.mark.parametrize("name", ALGORITHMS)
+@pytest.mark.parametrize("name", [name for name in ALGORITHMS if name != "compare"])
 def test_a_stored_model_predicts_alike_singly_and_in_a_batch(service, name):
     table = frame(90)
     job = run(service, name, table)
