@@ -12,6 +12,7 @@ x-filone: &filone
 x-settings: &settings
   FILONE_REDIS_URL: redis://redis:6379/0
   FILONE_STORAGE_MB: ${FILONE_STORAGE_MB:-}
+  FILONE_OWNER_STORAGE_MB: ${FILONE_OWNER_STORAGE_MB:-}
 
 services:
   redis:
@@ -33,6 +34,8 @@ services:
     environment:
       <<: *settings
       FILONE_API_KEYS: ${FILONE_API_KEYS:?set it to owner:key}
+      FILONE_METRICS_KEY: ${FILONE_METRICS_KEY:-}
+      FILONE_WEBHOOK_HOSTS: ${FILONE_WEBHOOK_HOSTS:-}
     ports:
       - "${FILONE_PORTS:-8000}:8000"
     healthcheck:

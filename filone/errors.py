@@ -58,6 +58,10 @@ class LimitError(FiloneError):
     status, title = 422, "Limit reached"
 
 
+class TooManyError(FiloneError):
+    status, title = 429, "Too many"
+
+
 class UnavailableError(FiloneError):
     status, title = 503, "Unavailable"
 

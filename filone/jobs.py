@@ -54,6 +54,9 @@ class JobSpec(Spec):
     expires_in: float | None = Field(
         None, gt=0, le=1e9, description="Delete the job this many seconds after it ends."
     )
+    webhook: str | None = Field(
+        None, max_length=2000, description="A URL that gets a signed POST when the job ends."
+    )
 
     def references(self) -> Iterator[Reference]:
         yield Reference("dataset", self, "dataset", "dataset")

@@ -1,7 +1,6 @@
 """The commands that run the service, or a part of it."""
 
 import argparse
-import logging
 import os
 import socket
 import sys
@@ -17,19 +16,18 @@ if TYPE_CHECKING:
 def _operate(arguments: argparse.Namespace) -> None:
     from pydantic import ValidationError
 
+    from filone import logs
     from filone.errors import FiloneError
     from filone.settings import Settings
 
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s", datefmt="%F %T")
-    for package in ("filone", "filone_service", "filone_worker"):
-        logging.getLogger(package).setLevel(logging.INFO)
     try:
         workers = getattr(arguments, "workers", None)
         settings = Settings() if workers is None else Settings(workers=workers)
     except ValidationError as error:
         first = error.errors()[0]
         sys.exit(f"filone: FILONE_{str(first['loc'][0]).upper()}: {first['msg']}")
-    if arguments.run is not _serve and not settings.redis_url:
+    logs.configure(settings)
+    if arguments.run in (_api, _worker) and not settings.redis_url:
         sys.exit("filone: set FILONE_REDIS_URL, or use `filone serve`, which starts its own Redis.")
     try:
         arguments.run(arguments, settings)
@@ -66,20 +64,38 @@ def _worker(arguments: argparse.Namespace, settings: "Settings") -> None:
     run_worker(settings)
 
 
+def _backup(arguments: argparse.Namespace, settings: "Settings") -> None:
+    from filone.local.backup import back_up
+
+    back_up(settings, arguments.data_dir, arguments.file)
+
+
+def _restore(arguments: argparse.Namespace, settings: "Settings") -> None:
+    from filone.local.backup import restore
+
+    restore(settings, arguments.data_dir, arguments.file)
+
+
 def add_commands(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") -> None:
     serve = commands.add_parser("serve", help="run Redis, a worker and the API on this machine")
     api = commands.add_parser("api", help="run the API against FILONE_REDIS_URL")
     worker = commands.add_parser("worker", help="run a worker against FILONE_REDIS_URL")
-    for command, run in ((serve, _serve), (api, _api), (worker, _worker)):
+    backup = commands.add_parser("backup", help="copy the data of `serve`, running or not")
+    restore = commands.add_parser("restore", help="make a new data folder from a backup")
+    runs = {serve: _serve, api: _api, worker: _worker, backup: _backup, restore: _restore}
+    for command, run in runs.items():
         command.set_defaults(command=_operate, run=run)
     for command in (serve, api):
         command.add_argument("--host", default="127.0.0.1", help="default: %(default)s")
         command.add_argument("--port", type=int, default=8000, help="default: %(default)s")
     for command in (serve, worker):
         command.add_argument("--workers", type=int, metavar="N", help="jobs to run at once")
-    serve.add_argument(
-        "--data-dir", type=Path, default=user_data_path("filone"), help="default: %(default)s"
-    )
+    for command in (serve, backup, restore):
+        command.add_argument(
+            "--data-dir", type=Path, default=user_data_path("filone"), help="default: %(default)s"
+        )
+    for command in (backup, restore):
+        command.add_argument("file", type=Path)
     worker.add_argument(
         "--check", action="store_true", help="only test whether a worker on this host is ready"
     )

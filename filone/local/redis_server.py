@@ -51,6 +51,8 @@ def server_command(server: Path, folder: Path, address: Path) -> list[str]:
         "appendfsync": "always",
         "aof-use-rdb-preamble": "no",  # an older server could not read a newer one's snapshot
         "auto-aof-rewrite-min-size": "1gb",
+        "repl-diskless-sync": "yes",  # a backup leaves no copy in the folder
+        "repl-diskless-sync-delay": "0",
         "logfile": str(folder / "redis.log"),
     }
     return [

@@ -6,32 +6,47 @@ from typing import Any, NamedTuple
 
 from filone.errors import NotFoundError, StorageFullError, UnavailableError
 from filone.settings import MB
-from filone.store.connection import Connection, key
+from filone.store.connection import Budget, Connection, key
 
 FLUSH_BYTES = 4 * MB  # each write waits for the disk, so small chunks travel together
+LOOSE = "filone:loose"  # as in lua/common.lua
 
 
 class Blob(NamedTuple):
     owner: str
     id: str
 
+    @property
+    def member(self) -> str:
+        return f"{self.owner}:{self.id}"
+
 
 class Chunks:
-    """Where chunks live. A disk or an object store would replace just these three methods."""
+    """Where chunks live. A disk or an object store would replace just these three methods.
+
+    Writing lists a blob for sweeping and deleting unlists it, each in the same step, so that chunks
+    which arrive after their blob was swept are swept in their turn.
+    """
 
     def __init__(self, connection: Connection) -> None:
         self._redis = connection.redis
 
     def put(self, blob: Blob, chunks: Mapping[str, bytes | memoryview]) -> None:
         mapping: Any = chunks
-        self._redis.hset(key(blob.owner, "chunks", blob.id), mapping=mapping)
+        step = self._redis.pipeline()
+        step.hset(key(blob.owner, "chunks", blob.id), mapping=mapping)
+        step.zadd(LOOSE, {blob.member: 0}, nx=True)
+        step.execute()
 
     def get(self, blob: Blob, name: str) -> bytes | None:
         chunk: Any = self._redis.hget(key(blob.owner, "chunks", blob.id), name)
         return chunk  # type: ignore[no-any-return]
 
-    def delete(self, blob: Blob) -> None:
-        self._redis.unlink(key(blob.owner, "chunks", blob.id))
+    def delete(self, blobs: list[Blob]) -> None:
+        step = self._redis.pipeline()
+        step.unlink(*(key(blob.owner, "chunks", blob.id) for blob in blobs))
+        step.zrem(LOOSE, *(blob.member for blob in blobs))
+        step.execute()
 
 
 class Blobs:
@@ -47,10 +62,8 @@ class Blobs:
 
     def sweep(self) -> None:
         """Deletes the blobs that nothing holds any more."""
-        if members := [member.decode() for member in self.connection.call("condemn")]:
-            for member in members:
-                self.chunks.delete(Blob(*member.split(":", 1)))
-            self.connection.call("forget", members=members)
+        if members := self.connection.call("condemn"):
+            self.chunks.delete([Blob(*member.decode().split(":", 1)) for member in members])
 
 
 class Draft:
@@ -98,11 +111,16 @@ class Draft:
             self._blobs.sweep()
 
 
-def check_stored(outcome: str, budget: int) -> None:
+def check_stored(outcome: str, budget: Budget) -> None:
     if outcome == "full":
         raise StorageFullError(
-            f"This would exceed the storage budget of {budget // MB:,} MB. Delete data sets or "
-            "jobs, or raise FILONE_STORAGE_MB (and Redis's maxmemory, to twice that)."
+            f"This would exceed the storage budget of {budget.total // MB:,} MB. Delete data sets "
+            "or jobs, or raise FILONE_STORAGE_MB (and Redis's maxmemory, to twice that)."
+        )
+    if outcome == "owner full":
+        raise StorageFullError(
+            f"This would exceed the {budget.owner // MB:,} MB that one owner may store. Delete "
+            "data sets or jobs, or have FILONE_OWNER_STORAGE_MB raised."
         )
     if outcome == "swept":
         raise UnavailableError("The data was deleted while this request needed it; try again.")

@@ -4,12 +4,13 @@ So a lost or repeated message does no harm, and the order of jobs is not the bro
 """
 
 import contextlib
+from urllib.parse import parse_qsl, urlencode
 
 from celery import Celery
 from kombu.exceptions import OperationalError
 
 from filone.settings import Settings
-from filone.store.connection import AWAY
+from filone.store.connection import AWAY, FULL
 
 QUEUE = "filone:wake"
 TASK = "filone.work"
@@ -17,8 +18,11 @@ TASK = "filone.work"
 
 def celery_app(settings: Settings) -> Celery:
     assert settings.redis_url
-    app = Celery("filone", broker=settings.redis_url.replace("unix://", "redis+socket://", 1))
+    app, url = Celery("filone"), _broker_url(settings.redis_url)
     app.conf.update(
+        # Unlike `broker_url`, these are not overridden by another program's CELERY_BROKER_URL.
+        broker_read_url=url,
+        broker_write_url=url,
         task_default_queue=QUEUE,
         task_ignore_result=True,
         task_publish_retry=False,
@@ -37,7 +41,18 @@ def celery_app(settings: Settings) -> Celery:
     return app
 
 
+def _broker_url(url: str) -> str:
+    """The same server, in Celery's spelling."""
+    address, _, query = url.partition("?")
+    options = dict(parse_qsl(query))
+    if "db" in options:
+        options["virtual_host"] = options.pop("db")
+    if address.startswith("rediss://"):
+        options.setdefault("ssl_cert_reqs", "required")  # or Celery would trust any certificate
+    return f"{address.replace('unix://', 'redis+socket://', 1)}?{urlencode(options)}".rstrip("?")
+
+
 def wake(app: Celery, workers: int = 1) -> None:
-    with contextlib.suppress(OperationalError, *AWAY):  # the reaper sends whatever is missing
+    with contextlib.suppress(OperationalError, FULL, *AWAY):  # the reaper sends what is missing
         for _ in range(workers):
             app.send_task(TASK, ignore_result=True)

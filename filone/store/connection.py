@@ -8,6 +8,7 @@ import redis
 import redis.asyncio
 import redis.asyncio.retry
 import redis.retry
+from pydantic import BaseModel
 from pydantic_core import to_json
 from redis.backoff import ConstantBackoff
 
@@ -18,7 +19,7 @@ AWAY = (redis.ConnectionError, redis.TimeoutError)
 FULL = redis.OutOfMemoryError  # within the budget, only if something else fills the server
 
 _LUA = files("filone.store") / "lua"
-_PARTS = "common blobs records datasets models jobs leases parts checkpoints"
+_PARTS = "common blobs records datasets models metrics webhooks jobs leases parts checkpoints"
 _SCRIPT = "\n".join(
     [
         *((_LUA / f"{part}.lua").read_text("utf-8") for part in _PARTS.split()),
@@ -28,7 +29,7 @@ _SCRIPT = "\n".join(
 _OPTIONS: dict[str, Any] = {
     "socket_timeout": 20,
     "socket_connect_timeout": 2,
-    "max_connections": 10_000,  # each open event stream holds one
+    "max_connections": 10_000,
 }
 
 
@@ -36,13 +37,21 @@ def key(owner: str, *parts: str) -> str:
     return ":".join(("filone:owner", owner, *parts))
 
 
+class Budget(BaseModel):
+    """The bytes that may be stored."""
+
+    total: int
+    owner: int
+
+
 class Connection:
-    """For threads and workers. Unless `patient`, a call fails when one reconnection does."""
+    """For threads and workers. A `patient` one waits for as long as Redis is away or full."""
 
     def __init__(self, settings: Settings, *, patient: bool = False) -> None:
         assert settings.redis_url
         self.settings = settings
         retry = redis.retry.Retry(ConstantBackoff(0.1), -1 if patient else 1)
+        retry.update_supported_errors([FULL] if patient else [])
         self.redis = redis.Redis.from_url(
             settings.redis_url, retry=retry, socket_read_size=MB // 4, **_OPTIONS
         )
@@ -52,11 +61,12 @@ class Connection:
         return self._script(args=_encode(operation, arguments))
 
     @cached_property
-    def budget(self) -> int:
-        """The bytes that may be stored: always well below what makes Redis refuse writes."""
+    def budget(self) -> Budget:
+        """Always well below what makes Redis refuse writes."""
         memory: Any = self.redis.info("memory")
-        budget = (self.settings.storage_mb or 0) * MB or memory.get("total_system_memory", 0) // 4
-        return int(min(filter(None, (budget, memory.get("maxmemory", 0) // 2)), default=1024 * MB))
+        asked = (self.settings.storage_mb or 0) * MB or memory.get("total_system_memory", 0) // 4
+        total = min(filter(None, (asked, memory.get("maxmemory", 0) // 2)), default=1024 * MB)
+        return Budget(total=total, owner=min((self.settings.owner_storage_mb or total) * MB, total))
 
 
 class AsyncConnection:

@@ -99,11 +99,12 @@ class Leases:
             )
         )
 
-    def hand_back(self, attempt: Attempt) -> None:
-        self._call("give_up", **attempt._asdict())
+    def hand_back(self) -> None:
+        """All that this worker holds."""
+        self._call("hand_back", worker=self._worker)
 
     def report_crash(self, attempt: Attempt) -> None:
-        self._call("give_up", **attempt._asdict(), allowance=_CRASHES)
+        self._call("report_crash", **attempt._asdict(), allowance=_CRASHES)
 
     def reap(self, ready: bool) -> Reaped:
         """Requeues lapsed jobs, deletes expired ones, and says that this worker is alive."""
@@ -112,7 +113,7 @@ class Leases:
             worker=self._worker,
             ready=ready,
             lease=self._seconds,
-            queue=QUEUE,
+            messages=QUEUE,
             allowance=_LAPSES,
         )
         return Reaped(

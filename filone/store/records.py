@@ -83,6 +83,9 @@ class JobRecord(Record):
     result: Json[dict[str, Any]] | None = None
     inputs: Json[Inputs] | None = None  # if the result has a model
     blob: str | None = None  # the result's
+    request_id: str | None = None  # of its submission
+    webhook: str | None = None
+    delivery: Json[dict[str, Any]] | None = None  # how its webhook has fared
     part: Json[dict[str, Any]] | None = None  # if this is a piece of another job's work
     parent_attempt: int = 0
 

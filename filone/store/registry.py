@@ -1,22 +1,21 @@
 """The API's side of the store: create, find, list and delete an owner's records."""
 
 import asyncio
-import json
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, Generic, TypeVar
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
-from filone.errors import InvalidError, NotFoundError
+from filone.errors import InvalidError, NotFoundError, TooManyError
 from filone.settings import Settings
 from filone.store.blobs import Blobs, check_stored
-from filone.store.broker import celery_app, wake
-from filone.store.connection import AsyncConnection, Connection, key
-from filone.store.records import ENDED, DatasetRecord, JobRecord, ModelRecord, Record
+from filone.store.broker import QUEUE, celery_app, wake
+from filone.store.connection import AsyncConnection, Budget, Connection, key
+from filone.store.news import News
+from filone.store.records import DatasetRecord, JobRecord, ModelRecord, Record
+from filone.store.webhooks import Webhooks
 
 R = TypeVar("R", bound=Record)
-
-LONGEST_BLOCK = 2.0  # seconds; deleting a job does not wake those who wait on its events
 
 
 class Idempotency(BaseModel):
@@ -24,20 +23,27 @@ class Idempotency(BaseModel):
     fingerprint: str
 
 
-class Event(NamedTuple):
-    number: int
-    name: str
-    data: str
+class Account(BaseModel):
+    """What one owner has, and has had."""
 
-    @property
-    def is_last(self) -> bool:
-        return self.name == "status" and json.loads(self.data)["status"] in ENDED
-
-
-class Usage(NamedTuple):
     bytes: int
     datasets: int
     jobs: int
+    models: int
+    queued: int
+    running: int
+    queue_age: float
+    webhooks: int
+    counters: dict[str, str] = Field(repr=False)
+    duration_bounds: list[float]
+
+    def counted(self, name: str) -> dict[tuple[str, ...], float]:
+        """The values of one of `lua/metrics.lua`'s counters, by their labels."""
+        return {
+            tuple(field.split(":")[1:]): float(value)
+            for field, value in self.counters.items()
+            if field.startswith(f"{name}:")
+        }
 
 
 class Registry:
@@ -47,14 +53,16 @@ class Registry:
         self.datasets = Datasets(self)
         self.jobs = Jobs(self, settings)
         self.models = Models(self)
-        self._budget = 0
+        self.news = News(self.connection)
+        self.webhooks = Webhooks(self.connection)
+        self._budget: Budget | None = None
 
-    async def budget(self) -> int:
+    async def budget(self) -> Budget:
         self._budget = self._budget or await asyncio.to_thread(lambda: self.blobs.connection.budget)
         return self._budget
 
-    async def usage(self, owner: str) -> Usage:
-        return Usage(*map(int, await self.connection.call("usage", owner=owner)))
+    async def account(self, owner: str) -> Account:
+        return Account.model_validate_json(await self.connection.call("account", owner=owner))
 
     async def ready_workers(self) -> int:
         return len(await self.connection.call("ready_workers"))
@@ -86,15 +94,19 @@ class _Shelf(Generic[R]):
     async def create(
         self, owner: str, fields: dict[str, Any], idempotency: Idempotency | None
     ) -> R:
-        budget = await self._registry.budget()
-        outcome, flat = await self._call(
+        return await self._outcome(*await self._create(owner, fields, idempotency))
+
+    async def _create(
+        self, owner: str, fields: dict[str, Any], idempotency: Idempotency | None, **more: Any
+    ) -> Any:
+        return await self._call(
             f"create_{self.kind}",
             owner=owner,
             fields=fields,
             idempotency=idempotency,
-            budget=budget,
+            budget=await self._registry.budget(),
+            **more,
         )
-        return await self._outcome(outcome, flat)
 
     async def page(
         self, owner: str, before: int | None, limit: int, **filters: str | None
@@ -143,37 +155,24 @@ class Jobs(_Shelf[JobRecord]):
         super().__init__(registry)
         self._celery = celery_app(settings)
         self._publisher = ThreadPoolExecutor(1, "publisher")
+        self._most_queued = settings.max_queued_jobs
 
     async def create(
         self, owner: str, fields: dict[str, Any], idempotency: Idempotency | None
     ) -> JobRecord:
-        job = await super().create(owner, fields, idempotency)
-        self._publisher.submit(wake, self._celery)
-        return job
+        outcome, flat, messages_missing = await self._create(
+            owner, fields, idempotency, most_queued=self._most_queued, messages=QUEUE
+        )
+        if outcome == "queue full":
+            raise TooManyError(
+                f"You have {self._most_queued:,} jobs queued, which is the limit. Wait for some to "
+                "start, cancel some, or have FILONE_MAX_QUEUED_JOBS raised."
+            )
+        if outcome == "created" and messages_missing:
+            self._publisher.submit(wake, self._celery)
+        return await self._outcome(outcome, flat)
 
     async def cancel(self, owner: str, id: str) -> JobRecord:
         if flat := await self._call("cancel", owner=owner, id=id):
             return JobRecord.parse(flat)
         raise self._not_found(id)
-
-    async def wait(self, owner: str, job: JobRecord, seconds: float) -> JobRecord:
-        """The job as soon as it has ended, or as it is after `seconds`."""
-        if job.status in ENDED or not seconds:
-            return job
-        clock, after = asyncio.get_running_loop().time, job.events
-        deadline = clock() + seconds
-        while (left := deadline - clock()) > 0:
-            events = await self.events(owner, job.id, after, left)
-            if events and events[-1].is_last:
-                break
-            after = events[-1].number if events else after
-        return await self.get(owner, job.id)
-
-    async def events(self, owner: str, id: str, after: int, seconds: float) -> list[Event]:
-        """The events after that number, waiting a while for one if there is none yet."""
-        stream, block = key(owner, "events", id), int(min(seconds, LONGEST_BLOCK) * 1000) + 1
-        reply: Any = await self._redis.xread({stream: f"0-{after}"}, block=block)
-        if not reply and not await self._redis.exists(stream):
-            raise self._not_found(id)
-        entries = reply[0][1] if reply else []
-        return [Event(int(number[2:]), entry["event"], entry["data"]) for number, entry in entries]

@@ -8,22 +8,33 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from filone.errors import FiloneError, ForbiddenError, UnauthorizedError
 from filone.listening import is_loopback
+from filone.settings import Settings
 from filone_service.problems import problem_response
 
 OPEN_PATHS = {"/", "/healthz", "/readyz", "/docs", "/openapi.json"}
+METRICS_PATH = "/metrics"
 DEFAULT_OWNER = "default"
+OPERATOR = "*"  # who holds the metrics key; no owner can be called that
+
+
+def all_owners(settings: Settings) -> list[str]:
+    return sorted(set(settings.api_keys.values())) or [DEFAULT_OWNER]
 
 
 class AccessControl:
-    def __init__(self, app: ASGIApp, owners: dict[str, str]) -> None:
+    def __init__(self, app: ASGIApp, settings: Settings) -> None:
         self._app = app
         # Looked up by digest, so that the time taken tells nothing about any key.
-        self._owners = {_digest(key): owner for key, owner in owners.items()}
+        self._owners = {_digest(key): owner for key, owner in settings.api_keys.items()}
+        self._operator = {_digest(settings.metrics_key): OPERATOR} if settings.metrics_key else {}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "http":
+            path, state = scope["path"], scope["state"]
             try:
-                scope["state"]["owner"] = self._owner(scope["path"], Headers(scope=scope))
+                state["owner"] = self._owner(path, Headers(scope=scope))
+                if path not in OPEN_PATHS:
+                    state["quotas"].admit_request(state["owner"])
             except FiloneError as error:
                 return await problem_response(error.problem)(scope, receive, send)
         return await self._app(scope, receive, send)
@@ -37,7 +48,8 @@ class AccessControl:
         scheme, _, key = headers.get("authorization", "").partition(" ")
         if scheme.lower() != "bearer":
             raise UnauthorizedError("Send your API key as the header 'Authorization: Bearer KEY'.")
-        if owner := self._owners.get(_digest(key.strip())):
+        known = self._owners | self._operator if path == METRICS_PATH else self._owners
+        if owner := known.get(_digest(key.strip())):
             return owner
         raise UnauthorizedError("That key is not in this service's FILONE_API_KEYS; check it.")
 

@@ -22,7 +22,11 @@ class Usage(BaseModel):
     bytes: int = Field(description="What your data sets and jobs take.")
     datasets: int
     jobs: int
+    models: int
+    queued: int
+    running: int
     budget_bytes: int = Field(description="What all owners together may store.")
+    owner_budget_bytes: int = Field(description="What you may store of that.")
 
 
 @router.get("/", include_in_schema=False)
@@ -51,5 +55,5 @@ async def check_readiness(call: Call) -> Readiness:
 
 @router.get("/v1/usage")
 async def get_usage(call: Call) -> Usage:
-    usage = await call.registry.usage(call.owner)
-    return Usage(**usage._asdict(), budget_bytes=await call.registry.budget())
+    account, budget = await call.registry.account(call.owner), await call.registry.budget()
+    return Usage(**dict(account), budget_bytes=budget.total, owner_budget_bytes=budget.owner)

@@ -24,7 +24,8 @@ from filone.store.connection import AWAY, FULL
 
 MEDIA_TYPE = "application/problem+json"
 
-_HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "1"}}
+_SOON = {"Retry-After": "1"}
+_HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 429: _SOON, 503: _SOON}
 # pydantic puts these in locations.
 _UNION_MEMBER = re.compile(r"bool|(constrained-)?(int|float|str)|.*\[.*\]")
 

@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import AsyncIterator, Callable, Coroutine
 from typing import Annotated, Any, cast
 
+import numpy as np
 from fastapi import APIRouter, Header, Request, Response
 from fastapi.routing import APIRoute
 from pydantic import AfterValidator, Field
@@ -14,6 +15,11 @@ from filone.settings import MB, Settings
 from filone.spec import Spec
 from filone.store.records import is_id
 from filone.store.registry import Idempotency, Registry
+from filone_service.quotas import Quotas
+
+_MARKS = b'[{]}"'
+_STEPS = bytes.maketrans(_MARKS, b"\x01\x01\xff\xff\x00")  # what each adds to the depth
+_NOT_MARKS = bytes(set(range(256)) - set(_MARKS))
 
 IdempotencyKey = Annotated[
     str | None,
@@ -52,6 +58,10 @@ class Call(Request):
     def registry(self) -> Registry:
         return cast(Registry, self.scope["state"]["registry"])
 
+    @property
+    def quotas(self) -> Quotas:
+        return cast(Quotas, self.scope["state"]["quotas"])
+
     async def stream_within(self, setting: str) -> AsyncIterator[bytes]:
         """The body, refused as soon as it is known to exceed that setting's megabytes."""
         limit = getattr(self.settings, setting)
@@ -70,6 +80,11 @@ class Call(Request):
 
     async def read_json(self) -> None:
         self._body = b"".join([piece async for piece in self.stream_within("max_request_mb")])
+        if _nests_deeper(self._body, depth := self.settings.max_request_depth):
+            raise InvalidError(
+                f"The body nests more than {depth} lists and objects. Flatten it, or have "
+                "FILONE_MAX_REQUEST_DEPTH raised."
+            )
         try:
             self._json = from_json(self._body, allow_inf_nan=False)
         except ValueError as error:
@@ -78,6 +93,15 @@ class Call(Request):
     def link(self, **changes: Any) -> str:
         """This request's URL, with some query parameters changed."""
         return str(self.url.include_query_params(**changes))
+
+
+def _nests_deeper(json: bytes, most: int) -> bool:
+    if json.count(b"[") + json.count(b"{") <= most:
+        return False
+    unescaped = json.replace(b"\\\\", b"").replace(b'\\"', b"")
+    marks = np.frombuffer(unescaped.translate(_STEPS, _NOT_MARKS), np.int8)
+    is_text = np.logical_xor.accumulate(marks == 0)
+    return bool(marks[~is_text].cumsum(dtype=np.int32).max(initial=0) > most)
 
 
 class Route(APIRoute):

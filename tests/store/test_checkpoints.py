@@ -46,11 +46,11 @@ def state(generation, megabytes=0):
 
 
 def test_the_next_attempt_finds_the_last_state_and_a_superseded_one_cannot_write(worker):
-    first, old = worker.claim()
+    _, old = worker.claim()
     old.save("island", state(1))
     old.save("island", state(2, megabytes=6))
     assert len(worker.blob_keys()) == 1
-    worker.leases.hand_back(first)
+    worker.leases.hand_back()
     _, new = worker.claim()
     old.save("island", state(3))
     found = new.load("island")
@@ -61,7 +61,7 @@ def test_the_next_attempt_finds_the_last_state_and_a_superseded_one_cannot_write
 def test_a_part_finds_what_a_part_of_the_last_attempt_saved_until_the_job_ends(worker):
     parent, _ = worker.claim()
     worker.claim_a_part_of(parent)[1].save("island", state(7))
-    worker.leases.hand_back(parent)
+    worker.leases.hand_back()
     parent, _ = worker.claim()
     assert worker.claim_a_part_of(parent)[1].load("island").fields == {"generation": 7}
     worker.connection.call("cancel", owner=parent.owner, id=parent.id)
@@ -69,11 +69,11 @@ def test_a_part_finds_what_a_part_of_the_last_attempt_saved_until_the_job_ends(w
 
 
 def test_a_state_that_does_not_fit_leaves_the_last_one(worker):
-    attempt, checkpoints = worker.claim()
+    _, checkpoints = worker.claim()
     checkpoints.save("island", state(1))
     checkpoints.save("island", state(2, megabytes=30))
     assert len(worker.blob_keys()) == 1
-    worker.leases.hand_back(attempt)
+    worker.leases.hand_back()
     assert worker.claim()[1].load("island").fields == {"generation": 1}
 
 

@@ -35,8 +35,9 @@ def until(condition, seconds=30):
 
 
 def environment(**settings):
-    """This process's, with only the given Filone settings."""
+    """This process's, with only the given Filone settings, and a quiet log unless they differ."""
     kept = {k: v for k, v in os.environ.items() if "FILONE" not in k or k == "FILONE_CACHE_DIR"}
+    settings = {"log_level": "warning", "log_format": "text"} | settings
     return kept | {f"FILONE_{name.upper()}": str(value) for name, value in settings.items()}
 
 
@@ -142,12 +143,12 @@ class Service(Client):
 
 
 @contextmanager
-def serve(folder, command=FILONE, cwd=None, when="/readyz", **settings):
+def serve(folder, command=FILONE, cwd=None, when="/readyz", log=None, **settings):
     port = free_port()
     command = [*command, "serve", "--port", port, "--data-dir", folder]
     with (
         running(
-            command, env=environment(**settings), cwd=cwd, stdout=subprocess.DEVNULL
+            command, env=environment(**settings), cwd=cwd, stdout=subprocess.DEVNULL, stderr=log
         ) as process,
         Service(port, process, folder) as service,
     ):

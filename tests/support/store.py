@@ -7,6 +7,7 @@ from pathlib import Path
 
 from filone.local.redis_server import find_server, is_serving, server_command
 from filone.settings import Settings
+from filone.store.broker import QUEUE
 from filone.store.records import new_id
 from tests.support.service import running, until
 
@@ -26,5 +27,5 @@ def queue_job(connection, owner="ann", **fields):
     """The id of a job that reads nothing."""
     fields = {"id": new_id("job"), "status": "queued", "algorithm": "kmeans", **fields}
     fields |= {"dataset": "none", "data": "{}", "spec": "{}", "warnings": "[]"}
-    connection.call("create_job", owner=owner, fields=fields, budget=connection.budget)
+    connection.call("create_job", owner=owner, fields=fields, most_queued=10**6, messages=QUEUE)
     return fields["id"]

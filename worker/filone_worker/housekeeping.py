@@ -6,9 +6,10 @@ from typing import Any
 
 from celery import bootsteps
 
+from filone import logs
 from filone.store.blobs import Blobs
 from filone.store.broker import wake
-from filone.store.connection import AWAY, Connection
+from filone.store.connection import AWAY, FULL, Connection
 from filone.store.leases import Leases
 from filone_worker.crew import Crew
 from filone_worker.kernels import Kernels
@@ -25,15 +26,16 @@ def housekeeping_step(crew: Crew, kernels: Kernels) -> type:
     leases, blobs = Leases(connection, crew.id), Blobs(connection)
 
     def reap(consumer: Any) -> None:
-        with contextlib.suppress(*AWAY):
+        with contextlib.suppress(FULL, *AWAY):
+            blobs.sweep()
             reaped = leases.reap(ready=kernels.load_if_compiled())
             alive = consumer.pool.info["processes"]
             for attempt, process in reaped.processes.items():
-                if process not in alive:
-                    log.warning("The process running %s died", attempt.id)
+                if process not in alive and not crew.is_stopping:
+                    with logs.about(owner=attempt.owner, job_id=attempt.id):
+                        log.warning("The job's process died")
                     leases.report_crash(attempt)
-            wake(consumer.app, min(reaped.unannounced, 1000))
-            blobs.sweep()
+            wake(consumer.app, reaped.unannounced)
 
     class Housekeeping(bootsteps.StartStopStep):  # type: ignore[misc]
         """Started anew each time that the broker connection is."""
@@ -54,5 +56,10 @@ def housekeeping_step(crew: Crew, kernels: Kernels) -> type:
             if crew.is_stopping:
                 with contextlib.suppress(*AWAY):
                     leases.leave()
+
+        def shutdown(self, consumer: Any) -> None:
+            """Called once every child has exited."""
+            with contextlib.suppress(FULL, *AWAY):  # or else the leases lapse
+                leases.hand_back()
 
     return Housekeeping

@@ -1,5 +1,6 @@
 """One of a worker's child processes: it claims a job, runs it and reports how it ended."""
 
+import contextlib
 import logging
 import time
 from dataclasses import replace
@@ -8,6 +9,7 @@ from typing import Any
 
 from celery import Celery
 
+from filone import logs
 from filone.errors import FiloneError, LimitError
 from filone.jobs import SPEC_MODELS, JobSpec
 from filone.mining.catalogue import CATALOGUE
@@ -15,7 +17,7 @@ from filone.mining.context import Context
 from filone.settings import MB
 from filone.store.blobs import Blobs, Draft
 from filone.store.checkpoints import StoredCheckpoints
-from filone.store.connection import AWAY, Connection
+from filone.store.connection import AWAY, FULL, Connection
 from filone.store.leases import Attempt, Leases
 from filone.store.records import JobRecord
 from filone.threads import Threads
@@ -41,12 +43,10 @@ class Slot:
         self._recent = Recent()
 
     def run_next_job(self) -> None:
-        try:
-            claim = None if self._crew.is_stopping else self._prompt_leases.claim()
-        except AWAY:
-            return  # the job stays queued, and the reaper wakes a worker again
-        if claim:
-            self._attempt(*claim)
+        """And all that are queued behind it: waking for each would cost more than a small job."""
+        with contextlib.suppress(FULL, *AWAY):  # jobs stay queued, and the reaper wakes a worker
+            while not self._crew.is_stopping and (claim := self._prompt_leases.claim()):
+                self._attempt(*claim)
 
     def _run_own_part(self, parent: Attempt) -> bool:
         if claim := self._leases.claim_part(parent):
@@ -55,15 +55,21 @@ class Slot:
 
     def _attempt(self, attempt: Attempt, job: JobRecord) -> None:
         draft = Draft(self._blobs, attempt.blob, attempt.id, attempt.attempt)
-        try:
-            fields = self._run(attempt, job, draft)
-        except Exception as error:
-            problem = _explained(error, job).problem
-            self._leases.finish(attempt, "failed", error=problem, warnings=job.warnings)
-        else:
-            if self._leases.finish(attempt, "succeeded", **fields, warnings=job.warnings):
-                return
-        draft.discard()
+        ids = {"request_id": job.request_id, "owner": attempt.owner, "job_id": job.id}
+        with logs.about(**ids, algorithm=job.algorithm, attempt=job.attempt):
+            log.debug("Job started")
+            try:
+                fields = self._run(attempt, job, draft)
+            except Exception as error:
+                problem = _explained(error).problem
+                if self._leases.finish(attempt, "failed", error=problem, warnings=job.warnings):
+                    log.info("Job failed: %s", problem.title)
+            else:
+                if self._leases.finish(attempt, "succeeded", **fields, warnings=job.warnings):
+                    logs.note(timing=fields.get("timing"))
+                    log.log(logging.DEBUG if job.part else logging.INFO, "Job succeeded")
+                    return
+            draft.discard()
 
     def _run(self, attempt: Attempt, job: JobRecord, draft: Draft) -> dict[str, Any]:
         """Returns what `Leases.finish` needs to know of a success."""
@@ -115,12 +121,12 @@ def _mine(source: StoredSource, spec: JobSpec, draft: Draft, context: Context) -
     }
 
 
-def _explained(error: Exception, job: JobRecord) -> FiloneError:
+def _explained(error: Exception) -> FiloneError:
     if isinstance(error, FiloneError):
         return error
     if isinstance(error, MemoryError):
         return LimitError("The worker ran out of memory. Use fewer rows or higher thresholds.")
-    log.error("Job %s failed", job.id, exc_info=error)
+    log.error("The job met a fault", exc_info=error)
     return FiloneError(
         f"The job met a fault in Filone ({type(error).__name__}); the worker's log has the details."
     )

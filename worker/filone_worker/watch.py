@@ -7,6 +7,8 @@ import logging
 import os
 import threading
 import time
+from contextvars import copy_context
+from functools import partial
 from typing import Self
 
 import psutil
@@ -15,7 +17,7 @@ from filone.errors import LimitError
 from filone.jobs import Limits
 from filone.mining.context import Fitness
 from filone.settings import MB
-from filone.store.connection import AWAY
+from filone.store.connection import AWAY, FULL
 from filone.store.leases import Attempt, Leases, Progress
 from filone_worker.crew import Crew
 
@@ -35,7 +37,8 @@ class Watch:
         self._progress = self._sent = Progress(0, "")
         self.fitness: Fitness | None = None
         self._over = threading.Event()
-        self._thread = threading.Thread(target=self._watch, name="watch", daemon=True)
+        watch = partial(copy_context().run, self._watch)  # so that it logs as the job
+        self._thread = threading.Thread(target=watch, name="watch", daemon=True)
 
     def __enter__(self) -> Self:
         self._thread.start()
@@ -71,7 +74,7 @@ class Watch:
                 if self._over.wait(CHECK_SECONDS):
                     return
         except Exception:
-            log.exception("Stopping %s, whose record cannot be updated", self._attempt.id)
+            log.exception("Stopping the job, whose record cannot be updated")
         os._exit(0)
 
     def _may_go_on(self) -> bool:
@@ -79,13 +82,13 @@ class Watch:
             self.check_limits()
         except LimitError as error:
             self._leases.finish(self._attempt, "failed", error=error.problem)
+            log.info("Job failed: %s", error.title)
             return False
         if self._crew.must_hand_back:
-            self._leases.hand_back(self._attempt)
-            return False
+            return False  # the worker's main process queues it again
         try:
             return self._keep_lease()
-        except AWAY:
+        except (FULL, *AWAY):
             return True
 
     def _keep_lease(self) -> bool:

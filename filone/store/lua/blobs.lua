@@ -12,8 +12,9 @@ function ops.reserve(a)
   if not a.first and not blob_exists(a.owner, a.blob) then
     return 'swept'
   end
-  if exceeds(a.budget, a.bytes) then
-    return 'full'
+  local refusal = shortage(a.owner, a.budget, a.bytes)
+  if refusal then
+    return refusal
   end
   local blob = key(a.owner, 'blob', a.blob)
   charge(a.owner, blob, a.bytes)
@@ -50,21 +51,20 @@ local function is_being_written(owner, blob)
   return state and state[1] == 'running' and state[2] == attempt
 end
 
--- The caller deletes their chunks, then calls `forget`; if it dies first, they come up again.
+-- The caller deletes their chunks; if it dies first, they come up again.
 function ops.condemn()
   local members = {}
   for _, member in ipairs(due(LOOSE, 500)) do
     local owner, id = split(member)
-    if is_being_written(owner, key(owner, 'blob', id)) then
+    local blob = key(owner, 'blob', id)
+    if tonumber(call('HGET', blob, 'holders') or 0) > 0 then
+      call('ZREM', LOOSE, member) -- a repeated write arrived after a record took it
+    elseif is_being_written(owner, blob) then
       call('ZADD', LOOSE, now + LAST_WRITES, member)
     else
-      delete_charged(owner, key(owner, 'blob', id))
+      delete_charged(owner, blob)
       table.insert(members, member)
     end
   end
   return members
-end
-
-function ops.forget(a)
-  call('ZREM', LOOSE, unpack(a.members))
 end

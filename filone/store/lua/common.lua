@@ -29,8 +29,13 @@ local function due(set, most)
 end
 
 local function set_fields(hash, fields)
+  local flat = {}
   for name, value in pairs(fields) do
-    call('HSET', hash, name, value)
+    table.insert(flat, name)
+    table.insert(flat, value)
+  end
+  if #flat > 0 then
+    call('HSET', hash, unpack(flat))
   end
 end
 
@@ -42,26 +47,36 @@ local function get_fields(hash)
   return fields
 end
 
--- Adds to the bytes that `hash` is charged for; a negative number gives them back.
-local function charge(owner, hash, bytes)
-  for _, account in ipairs({ hash, key(owner, 'account'), SYSTEM }) do
-    call('HINCRBY', account, 'bytes', bytes)
+local function size_of(fields)
+  local bytes = 0
+  for _, value in pairs(fields) do
+    bytes = bytes + #tostring(value)
   end
+  return bytes
 end
 
+local function charge_accounts(owner, bytes)
+  call('HINCRBY', key(owner, 'account'), 'bytes', bytes)
+  call('HINCRBY', SYSTEM, 'bytes', bytes)
+end
+
+local function charge(owner, hash, bytes)
+  call('HINCRBY', hash, 'bytes', bytes)
+  charge_accounts(owner, bytes)
+end
+
+-- Deletes first: a Redis at its `maxmemory` lets a script write only once it has begun to.
 local function delete_charged(owner, hash)
-  charge(owner, hash, 0 - (call('HGET', hash, 'bytes') or 0))
+  local bytes = call('HGET', hash, 'bytes') or 0
   call('DEL', hash)
+  charge_accounts(owner, 0 - bytes)
 end
 
-local function exceeds(budget, bytes)
-  return (call('HGET', SYSTEM, 'bytes') or 0) + bytes > budget
-end
-
-function ops.usage(a)
-  return {
-    call('HGET', key(a.owner, 'account'), 'bytes') or 0,
-    call('ZCARD', key(a.owner, 'datasets')),
-    call('ZCARD', key(a.owner, 'jobs')),
-  }
+-- Names the budget that these bytes would exceed, if any.
+local function shortage(owner, budget, bytes)
+  if budget and (call('HGET', SYSTEM, 'bytes') or 0) + bytes > budget.total then
+    return 'full'
+  elseif budget and (call('HGET', key(owner, 'account'), 'bytes') or 0) + bytes > budget.owner then
+    return 'owner full'
+  end
 end

@@ -1,5 +1,5 @@
 function ops.create_dataset(a)
-  return create(a, 'dataset', function() return hold(a.owner, a.fields.blob) end)
+  return create_holder(a, 'dataset')
 end
 
 -- `ref` is an id, or a name, which means the newest upload with that name.

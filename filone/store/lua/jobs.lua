@@ -1,6 +1,8 @@
 -- A job's life: queued, running (back to queued if its worker is lost), then one of three ends.
 -- An owner's queue is in order of submission, so a requeued job keeps its place.
 -- A part of a job's work is a record of the same kind with a `parent`, unlisted and without events.
+local NEWS = 'filone:news' -- the channel that carries every event to the APIs
+local MOST_MESSAGES = 64 -- a worker that one wakes goes on until no job is left
 
 local function load_job(owner, id)
   local hash = key(owner, 'job', id)
@@ -29,8 +31,10 @@ local function announce(job, event, data)
   if job.parent then
     return
   end
-  local number = call('HINCRBY', job.hash, 'events', 1)
-  call('XADD', key(job.owner, 'events', job.id), '0-' .. number, 'event', event, 'data', data)
+  local log, number = key(job.owner, 'events', job.id), call('HINCRBY', job.hash, 'events', 1)
+  call('XADD', log, '0-' .. number, 'event', event, 'data', data)
+  -- Listeners also read the log, so a Redis user that may not publish only makes them slower.
+  redis.pcall('PUBLISH', NEWS, table.concat({ log, number, event, data }, ' '))
 end
 
 local function checkpoints_of(job)
@@ -59,7 +63,7 @@ local function enter(job, status)
   local queue = key(job.owner, 'queue')
   if status == 'queued' then
     call('ZADD', queue, job.sequence, job.id)
-    call('ZADD', TURNS, 'NX', now, job.owner)
+    call('ZADD', TURNS, 'NX', call('HGET', key(job.owner, 'account'), 'served_at') or 0, job.owner)
   elseif call('ZREM', queue, job.id) == 1 and call('EXISTS', queue) == 0 then
     call('ZREM', TURNS, job.owner)
   end
@@ -70,9 +74,7 @@ end
 local function end_job(job, status, fields)
   set_fields(job.hash, fields)
   call('HSET', job.hash, 'finished_at', now)
-  for _, value in pairs(fields) do
-    charge(job.owner, job.hash, #value)
-  end
+  charge(job.owner, job.hash, size_of(fields))
   each_input(job, release)
   if job.expires_in then
     call('ZADD', EXPIRING, now + job.expires_in, job.member)
@@ -80,6 +82,10 @@ local function end_job(job, status, fields)
   enter(job, status)
   if not job.parent then
     delete_checkpoints(job)
+    tally_end(job, status, fields.error)
+    if job.webhook then
+      queue_webhook(job, status)
+    end
   elseif status == 'failed' then
     end_job(load_job(job.owner, job.parent), 'failed', { error = fields.error })
   else
@@ -110,15 +116,28 @@ function delete_parts(job)
   call('DEL', key(job.owner, 'parts', job.id), key(job.owner, 'parts-ended', job.id))
 end
 
+-- How many more messages the broker's list needs, for every queued job to find a free worker.
+local function missing_messages(list)
+  local queued = 0
+  for _, owner in ipairs(call('ZRANGE', TURNS, 0, MOST_MESSAGES)) do
+    queued = queued + call('ZCARD', key(owner, 'queue'))
+  end
+  return math.max(math.min(queued, MOST_MESSAGES) - call('LLEN', list), 0)
+end
+
 function ops.create_job(a)
   local inputs = { owner = a.owner, data = a.fields.data }
   local answer = create(a, 'job', function()
-    return each_input(inputs, blob_exists) and each_input(inputs, hold)
+    if call('ZCARD', index(a.owner, 'job', 'status', 'queued')) >= a.most_queued then
+      return 'queue full'
+    end
+    return not (each_input(inputs, blob_exists) and each_input(inputs, hold)) and 'swept'
   end)
   local job = load_job(a.owner, a.fields.id)
   if job.id and not job.events then
     enter(job, 'queued')
   end
+  table.insert(answer, missing_messages(a.messages))
   return answer
 end
 

@@ -1,5 +1,5 @@
 -- A worker's side of a job. Only the attempt that the record names may change it.
-local OUTAGE = 3 -- seconds without any reaper, after which nobody can be blamed for a lapse
+local OUTAGE = 3 -- seconds without any reaper, after which workers get as long again to speak up
 
 local function held_job(a)
   local job = load_job(a.owner, a.id)
@@ -13,6 +13,9 @@ end
 
 -- `allowance` names a counter, how high it may go, and the job's error when it gets there.
 local function retry(job, allowance)
+  if allowance then
+    tally(job.owner, 'interruptions', allowance.counter)
+  end
   if allowance and call('HINCRBY', job.hash, allowance.counter, 1) >= allowance.most then
     end_job(job, 'failed', { error = allowance.error })
   else
@@ -29,13 +32,29 @@ local function begin(job, a)
   return { job.owner, call('HGETALL', job.hash) }
 end
 
--- Takes the oldest job of the owner who has waited longest.
+-- Of the owners with queued jobs, the one with the fewest running; of those, the longest unserved.
+local function next_owner()
+  local owners, running = call('ZRANGE', TURNS, 0, -1), {}
+  for _, member in ipairs(#owners > 1 and call('ZRANGE', LEASES, 0, -1) or {}) do
+    local owner = split(member)
+    running[owner] = (running[owner] or 0) + 1
+  end
+  local best = owners[1]
+  for _, owner in ipairs(owners) do
+    if (running[owner] or 0) < (running[best] or 0) then
+      best = owner
+    end
+  end
+  return best
+end
+
 function ops.claim(a)
-  local owner = call('ZRANGE', TURNS, 0, 0)[1]
+  local owner = next_owner()
   if not owner then
     return nil
   end
   call('ZADD', TURNS, now, owner)
+  call('HSET', key(owner, 'account'), 'served_at', now)
   return begin(load_job(owner, call('ZRANGE', key(owner, 'queue'), 0, 0)[1]), a)
 end
 
@@ -67,14 +86,14 @@ function ops.finish(a)
   return 1
 end
 
-function ops.give_up(a)
+function ops.report_crash(a)
   local job = held_job(a)
   if job then
     retry(job, a.allowance)
   end
 end
 
--- Returns how many jobs have no wake-up message, and the attempts that the calling worker holds.
+-- Returns how many wake-up messages are missing, and the attempts that the calling worker holds.
 function ops.reap(a)
   local silence = now - (call('HGET', SYSTEM, 'reaped_at') or now)
   call('HSET', SYSTEM, 'reaped_at', now)
@@ -86,11 +105,10 @@ function ops.reap(a)
   local held = {}
   for _, member in ipairs(call('ZRANGE', LEASES, 0, -1)) do
     local job = load_job(split(member))
-    if silence > OUTAGE then
-      call('ZADD', LEASES, now + a.lease, member)
-    end
-    local deadline = call('ZSCORE', LEASES, member) -- gone if its parent lapsed just now
-    if deadline and tonumber(deadline) < now then
+    local deadline = tonumber(call('ZSCORE', LEASES, member)) -- gone if its parent lapsed just now
+    if deadline and silence > OUTAGE then
+      call('ZADD', LEASES, math.max(deadline, now + OUTAGE), member)
+    elseif deadline and deadline < now then
       retry(job, a.allowance)
     elseif deadline and job.worker == a.worker then
       table.insert(held, { job.owner, job.id, job.attempt, job.process })
@@ -99,12 +117,17 @@ function ops.reap(a)
   for _, member in ipairs(due(EXPIRING, 500)) do
     delete_job(load_job(split(member)))
   end
+  return { missing_messages(a.messages), held }
+end
 
-  local unannounced = 0 - call('LLEN', a.queue)
-  for _, owner in ipairs(call('ZRANGE', TURNS, 0, -1)) do
-    unannounced = unannounced + call('ZCARD', key(owner, 'queue'))
+-- Queues again whatever a worker that has stopped still holds, at no cost to the jobs.
+function ops.hand_back(a)
+  for _, member in ipairs(call('ZRANGE', LEASES, 0, -1)) do
+    local job = load_job(split(member))
+    if job.status == 'running' and job.worker == a.worker then
+      retry(job)
+    end
   end
-  return { unannounced, held }
 end
 
 function ops.leave(a)

@@ -4,9 +4,9 @@ function ops.create_model(a)
     return reply('swept')
   end
   if delete_record(a.owner, 'model', a.fields.id) == 1 then
-    a.budget = math.huge -- or a full store would lose the name
+    a.budget = nil -- or a full store would lose the name
   end
-  return create(a, 'model', function() return hold(a.owner, a.fields.blob) end)
+  return create_holder(a, 'model')
 end
 
 function ops.delete_model(a)

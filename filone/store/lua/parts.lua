@@ -10,8 +10,8 @@ function ops.spread(a)
     set_fields(hash, fields)
     set_fields(hash, { format = FORMAT, created_at = now, parent = job.id, status = 'queued' })
     call('HSET', hash, 'parent_attempt', job.attempt)
-    for _, name in ipairs({ 'algorithm', 'spec', 'sequence' }) do
-      call('HSET', hash, name, job[name])
+    for _, name in ipairs({ 'algorithm', 'spec', 'sequence', 'request_id' }) do
+      set_fields(hash, { [name] = job[name] })
     end
     call('RPUSH', key(a.owner, 'parts', job.id), fields.id)
     local part = load_job(a.owner, fields.id)

@@ -28,9 +28,9 @@ end
 
 local INDEXED = { dataset = { 'name' }, job = { 'status', 'algorithm', 'dataset' }, model = {} }
 
--- `take_blobs` returns false if a blob that the record needs is gone.
-local function create(a, kind, take_blobs)
-  local hash, bytes = key(a.owner, kind, a.fields.id), RECORD_OVERHEAD
+-- `admit` takes the blobs that the record needs, or else returns why it cannot be made.
+local function create(a, kind, admit)
+  local hash, bytes = key(a.owner, kind, a.fields.id), RECORD_OVERHEAD + size_of(a.fields)
   if call('EXISTS', hash) == 1 then
     return reply('created', hash) -- the caller lost our first reply
   end
@@ -38,14 +38,9 @@ local function create(a, kind, take_blobs)
   if earlier then
     return earlier
   end
-  for _, value in pairs(a.fields) do
-    bytes = bytes + #tostring(value)
-  end
-  if exceeds(a.budget, bytes) then
-    return reply('full')
-  end
-  if not take_blobs() then
-    return reply('swept')
+  local refusal = shortage(a.owner, a.budget, bytes) or admit()
+  if refusal then
+    return reply(refusal)
   end
   local sequence = call('HINCRBY', key(a.owner, 'account'), 'sequence', 1)
   set_fields(hash, a.fields)
@@ -60,6 +55,10 @@ local function create(a, kind, take_blobs)
     set_fields(hash, { idempotency_key = a.idempotency.key, fingerprint = a.idempotency.fingerprint })
   end
   return reply('created', hash)
+end
+
+local function create_holder(a, kind)
+  return create(a, kind, function() return not hold(a.owner, a.fields.blob) and 'swept' end)
 end
 
 -- Returns how many records it deleted.

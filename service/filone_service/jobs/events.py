@@ -1,15 +1,15 @@
-"""A job's log of events, as server-sent events."""
+"""A job's log of events: as server-sent events, and for requests that wait for its end."""
 
 import time
 from collections.abc import AsyncIterator
+from contextlib import aclosing, suppress
 from typing import Annotated
 
-from fastapi import Header, Response
+from fastapi import Depends, Header, Request, Response
 from fastapi.sse import KEEPALIVE_COMMENT, EventSourceResponse, format_sse_event
 
-from filone.errors import NotFoundError
 from filone.store.connection import AWAY
-from filone.store.records import ENDED
+from filone.store.records import ENDED, JobRecord
 from filone_service.jobs.schemas import PREFIX
 from filone_service.routing import Call, resource
 
@@ -18,8 +18,14 @@ router = resource(PREFIX, "Jobs")
 KEEPALIVE_SECONDS = 15
 
 
+async def _count_stream(request: Request) -> AsyncIterator[None]:
+    with request.state.quotas.stream(request.state.owner):
+        yield
+
+
 @router.get(
     "/{id}/events",
+    dependencies=[Depends(_count_stream)],
     response_class=Response,
     responses={
         200: {"content": {EventSourceResponse.media_type: {"schema": {"type": "string"}}}},
@@ -39,18 +45,24 @@ async def stream_job_events(
 
 async def _follow(call: Call, id: str, after: int) -> AsyncIterator[bytes]:
     spoke = time.monotonic()
-    while True:
-        try:
-            events = await call.registry.jobs.events(call.owner, id, after, KEEPALIVE_SECONDS)
-        except NotFoundError:
-            return
-        except AWAY:
-            events = []  # the log outlives the outage, so the stream can too
-        for event in events:
-            after, spoke = event.number, time.monotonic()
-            yield format_sse_event(data_str=event.data, event=event.name, id=str(event.number))
-            if event.is_last:
-                return
-        if time.monotonic() - spoke > KEEPALIVE_SECONDS:
-            spoke = time.monotonic()
-            yield KEEPALIVE_COMMENT
+    async with aclosing(call.registry.news.follow(call.owner, id, after)) as events:
+        async for event in events:
+            if event:
+                yield format_sse_event(data_str=event.data, event=event.name, id=str(event.number))
+            elif time.monotonic() - spoke > KEEPALIVE_SECONDS:
+                spoke = time.monotonic()
+                yield KEEPALIVE_COMMENT
+
+
+async def wait_for_end(call: Call, job: JobRecord, seconds: float) -> JobRecord:
+    """The job as soon as it has ended, or as it is after `seconds` or when the API stops."""
+    if job.status in ENDED or not seconds:
+        return job
+    news = call.registry.news.follow(call.owner, job.id, job.events, seconds)
+    async with aclosing(news) as events:
+        async for event in events:
+            if not event and await call.is_disconnected():
+                break
+    with suppress(*AWAY):  # a 503 would tell the client that an accepted job was not
+        job = await call.registry.jobs.get(call.owner, job.id)
+    return job

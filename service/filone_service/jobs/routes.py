@@ -1,13 +1,16 @@
 import json
 import re
+from contextlib import AbstractContextManager, nullcontext
 from typing import Annotated, Any
 
 from fastapi import Body, Header, Query, Response
 
+from filone import logs
 from filone.errors import ConflictError
 from filone.mining.catalogue import CATALOGUE
 from filone.store.records import ENDED, is_id
 from filone_service.algorithms import example_job
+from filone_service.jobs.events import wait_for_end
 from filone_service.jobs.schemas import PREFIX, AnyJobSpec, Job, JobList, JobListing, show_job
 from filone_service.jobs.submission import checked_fields
 from filone_service.routing import Call, IdempotencyKey, idempotency, json_response, resource
@@ -40,9 +43,11 @@ async def submit_job(
     jobs, wait = call.registry.jobs, _wait_seconds(prefer)
     body = json.dumps(await call.json(), sort_keys=True).encode() if key else b""
     request = idempotency(key, body)
-    job = await jobs.replay(call.owner, request)
-    job = job or await jobs.create(call.owner, await checked_fields(call, spec), request)
-    job = await jobs.wait(call.owner, job, wait)
+    with _room_to_wait(call, wait):
+        job = await jobs.replay(call.owner, request)
+        job = job or await jobs.create(call.owner, await checked_fields(call, spec), request)
+        logs.note(job_id=job.id)
+        job = await wait_for_end(call, job, wait)
     status = 200 if wait and job.status in ENDED else 202
     return json_response(show_job(job), status, f"{PREFIX}/{job.id}")
 
@@ -59,8 +64,8 @@ async def list_jobs(call: Call, listing: Annotated[JobListing, Query()]) -> Resp
 
 @router.get("/{id}", response_model=Job)
 async def get_job(call: Call, id: str, prefer: Prefer = "") -> Response:
-    jobs = call.registry.jobs
-    job = await jobs.wait(call.owner, await jobs.get(call.owner, id), _wait_seconds(prefer))
+    with _room_to_wait(call, wait := _wait_seconds(prefer)):
+        job = await wait_for_end(call, await call.registry.jobs.get(call.owner, id), wait)
     return json_response(show_job(job))
 
 
@@ -77,6 +82,10 @@ async def cancel_job(call: Call, id: str) -> Response:
 async def delete_job(call: Call, id: str) -> None:
     """Cancels it first, if it has not ended."""
     await call.registry.jobs.delete(call.owner, id)
+
+
+def _room_to_wait(call: Call, seconds: float) -> AbstractContextManager[None]:
+    return call.quotas.stream(call.owner) if seconds else nullcontext()
 
 
 def _wait_seconds(prefer: str) -> float:

@@ -12,6 +12,7 @@ from filone.mining.catalogue import CATALOGUE
 from filone.store.records import Holding, new_id
 from filone_service.models.lookup import find_model
 from filone_service.routing import Call
+from filone_service.webhooks.target import allowed_target
 
 
 async def checked_fields(call: Call, spec: JobSpec) -> dict[str, Any]:
@@ -38,6 +39,9 @@ async def checked_fields(call: Call, spec: JobSpec) -> dict[str, Any]:
 
     warnings: list[str] = []
     spec = spec.resolve(profiles, models, call.settings, warnings.append)
+    if spec.webhook is not None:
+        allowed_target(spec.webhook, call.settings)
+        await call.registry.webhooks.secret(call.owner)  # so that there is one to sign with
     return {
         "id": new_id("job"),
         "status": "queued",
@@ -46,5 +50,6 @@ async def checked_fields(call: Call, spec: JobSpec) -> dict[str, Any]:
         "data": to_json(holdings).decode(),
         "spec": spec.model_dump_json(),
         "warnings": to_json(warnings).decode(),
-        **({"expires_in": spec.expires_in} if spec.expires_in else {}),
+        "request_id": call.state.request_id,
+        **spec.model_dump(include={"expires_in", "webhook"}, exclude_none=True),
     }

@@ -1,0 +1,1 @@
+"""Signed POSTs when jobs end, as Standard Webhooks specifies."""
