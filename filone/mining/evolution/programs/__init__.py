@@ -1,0 +1,1 @@
+"""Typed programs: how they are run, bred, tuned, simplified and written."""

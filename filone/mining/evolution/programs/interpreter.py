@@ -1,0 +1,117 @@
+"""Runs a program over one tile of rows at a time: in float32 to search, in float64 to predict."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from filone.arrays import Floats
+from filone.mining.compiled.kernel import lean_kernel
+from filone.mining.evolution.programs import nodes
+from filone.mining.evolution.programs.nodes import Nodes, sibling
+from filone.mining.evolution.programs.tiles import Tiles, aligned, load, splat, store, where
+
+
+class Registers(NamedTuple):
+    values: Tiles  # by node; a truth is 1 or 0
+    slopes: Tiles  # by node: how the root changes with it
+    outputs: Tiles  # the root's value, or for an action the evidence by class
+
+    @classmethod
+    def of(cls, size: int, outputs: int, dtype: type) -> "Registers":
+        return cls(*(aligned(count, dtype=dtype) for count in (size, size, outputs)))
+
+
+def evaluate(program: Nodes, tiles: Tiles, rows: int, outputs: int = 1) -> Floats:
+    """By output and row."""
+    results = np.empty((outputs, *tiles.shape[::2]))
+    _run_all(program, tiles, Registers.of(len(program), outputs, np.float64), results)
+    return results.reshape(outputs, -1)[:, :rows]
+
+
+@lean_kernel
+def _run_all(program: Nodes, tiles: Tiles, registers: Registers, results: Tiles) -> None:
+    for tile in range(len(tiles)):
+        run(program, tiles[tile], registers)
+        for output in range(len(results)):
+            store(results[output], tile, load(registers.outputs, output))
+
+
+@lean_kernel
+def run(program: Nodes, columns: Tiles, registers: Registers) -> None:
+    values, slopes, outputs = registers
+    _compute(program, columns, values)
+    if nodes.RETURNS[program[0]["op"]] != nodes.ACTION:
+        store(outputs, 0, load(values, 0))
+        return
+    # With a block read as a sum, an action's slope is 1 for the rows that reach it, and else 0.
+    trace(program, values, slopes)
+    for label in range(len(outputs)):
+        store(outputs, label, splat(outputs, 0.0))
+    for at in range(program[0]["span"]):
+        node = program[at]
+        if node["op"] == nodes.ADD_TO:
+            added = load(slopes, at) * node["weight"]
+            store(outputs, node["index"], load(outputs, node["index"]) + added)
+
+
+@lean_kernel
+def _compute(program: Nodes, columns: Tiles, values: Tiles) -> None:
+    """From the last node to the first, so that a node's first child is still in registers."""
+    value = splat(values, 0.0)
+    for at in range(program[0]["span"] - 1, -1, -1):
+        node = program[at]
+        op = node["op"]
+        if op == nodes.COLUMN:
+            value = (load(columns, node["index"]) - node["offset"]) * node["weight"]
+        elif op == nodes.FLAG or op == nodes.IS:
+            value = where(load(columns, node["index"]) == node["offset"], node["weight"], 0.0)
+        elif op < nodes.ADD:
+            value = splat(values, node["index"] if op == nodes.LABEL else node["weight"])
+        else:
+            second = sibling(program, at + 1)
+            if op == nodes.ADD or op == nodes.BLOCK:
+                value = value + load(values, second)
+            elif op == nodes.SUBTRACT:
+                value = value - load(values, second)
+            elif op == nodes.MULTIPLY:
+                value = value * load(values, second)
+            elif op == nodes.DIVIDE:
+                value = where(load(values, second) == 0.0, 0.0, value / load(values, second))
+            elif op == nodes.AT_MOST:
+                value = where(value <= load(values, second), 1.0, 0.0)
+            elif op == nodes.AT_LEAST:
+                value = where(value >= load(values, second), 1.0, 0.0)
+            elif op == nodes.EQUAL:
+                value = where(value == load(values, second), 1.0, 0.0)
+            elif op == nodes.BETWEEN:
+                is_below = where(value <= load(values, sibling(program, second)), 1.0, 0.0)
+                value = where(value >= load(values, second), is_below, 0.0)
+            else:
+                third = sibling(program, second)
+                value = where(value == 0.0, load(values, third), load(values, second))
+        store(values, at, value)
+
+
+@lean_kernel
+def trace(program: Nodes, values: Tiles, slopes: Tiles) -> None:
+    """The chain rule, from the root down. Conditions have no slope, and are passed over."""
+    store(slopes, 0, splat(slopes, 1.0))
+    at = np.int64(0)
+    while at < program[0]["span"]:
+        op, first = program[at]["op"], at + 1
+        if op >= nodes.ADD:
+            slope, second = load(slopes, at), sibling(program, first)
+            if op >= nodes.IF:
+                fails = load(values, first) == 0.0
+                first, second = second, sibling(program, second)
+                left, right = where(fails, 0.0, slope), where(fails, slope, 0.0)
+            elif op == nodes.MULTIPLY:
+                left, right = slope * load(values, second), slope * load(values, first)
+            elif op == nodes.DIVIDE:
+                left = where(load(values, second) == 0.0, 0.0, slope / load(values, second))
+                right = left * load(values, at) * -1.0
+            else:
+                left, right = slope, slope * (-1.0 if op == nodes.SUBTRACT else 1.0)
+            store(slopes, first, left)
+            store(slopes, second, right)
+        at = first

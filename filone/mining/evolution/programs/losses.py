@@ -1,0 +1,143 @@
+"""How badly a program does on training rows, in three measures."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from filone.arrays import Floats, Ints
+from filone.mining.compiled.kernel import lean_kernel
+from filone.mining.evolution.programs import nodes
+from filone.mining.evolution.programs.interpreter import Registers, run
+from filone.mining.evolution.programs.nodes import Nodes
+from filone.mining.evolution.programs.rows import HIGH, LABEL, LOW, WEIGHT, Rows
+from filone.mining.evolution.programs.tiles import TILE, Tiles, load, splat, store, total, where
+
+REACH = 250  # of dynamic range's slots, on each side of zero
+SLOTS = 2 * REACH + 1
+
+# log(1 + exp(miss)) is, to within 0.02 and with no exponential, max(miss, 0) + log(2) × fade⁸,
+# where fade falls in a line from 1 at no miss to 0 at FADED on either side.
+FADED = 16 * math.log(2)
+
+
+@lean_kernel
+def miss(program: Nodes, targets: Tiles, outputs: Tiles, output: int) -> Any:
+    """How far an output is past the nearest edge of where it should be; and 1 if that is upward,
+    or else −1. Evidence should be above an edge for the row's class, and below it for the rest.
+    """
+    value = load(outputs, output)
+    if nodes.RETURNS[program[0]["op"]] == nodes.ACTION:
+        direction = where(load(targets, LABEL) == output, -1.0, 1.0)
+        return (value - load(targets, LOW)) * direction, direction
+    under, over = load(targets, LOW) - value, value - load(targets, HIGH)
+    return where(over > under, over, under), where(over > under, 1.0, -1.0)
+
+
+@lean_kernel
+def fading(distance: Any) -> Any:
+    fade = where(distance > 0.0, distance * -1.0, distance) * (1 / FADED) + 1.0
+    return where(fade > 0.0, fade, 0.0)
+
+
+@lean_kernel
+def log_loss(program: Nodes, rows: Rows, registers: Registers) -> float:
+    """Takes the miss for the log-odds of an error. NaN if the program overflows."""
+    sums = splat(rows.targets, 0.0)
+    for tile in range(len(rows.columns)):
+        run(program, rows.columns[tile], registers)
+        targets = rows.targets[tile]
+        for output in range(len(registers.outputs)):
+            distance, _ = miss(program, targets, registers.outputs, output)
+            power = fading(distance)
+            for _squaring in range(3):
+                power = power * power
+            loss = where(distance < 0.0, 0.0, distance) + power * math.log(2)
+            sums = sums + loss * load(targets, WEIGHT)
+    return total(sums)  # type: ignore[no-any-return]
+
+
+@lean_kernel
+def errors(program: Nodes, rows: Rows, registers: Registers) -> float:
+    sums, outputs = splat(rows.targets, 0.0), registers.outputs
+    for tile in range(len(rows.columns)):
+        run(program, rows.columns[tile], registers)
+        targets, value = rows.targets[tile], load(outputs, 0)
+        weights = load(targets, WEIGHT)
+        if nodes.RETURNS[program[0]["op"]] == nodes.ACTION:
+            winner = splat(outputs, 0.0)
+            for label in range(1, len(outputs)):
+                leads = load(outputs, label) > value
+                winner, value = (
+                    where(leads, label, winner),
+                    where(leads, load(outputs, label), value),
+                )
+            sums = sums + where(winner == load(targets, LABEL), 0.0, weights)
+        else:
+            if_above = where(value < load(targets, HIGH), 0.0, weights)
+            sums = sums + where(value >= load(targets, LOW), if_above, weights)
+    return total(sums)  # type: ignore[no-any-return]
+
+
+@lean_kernel
+def tally(
+    program: Nodes, rows: Rows, start: int, stop: int, registers: Registers, counts: Floats
+) -> None:
+    """Adds some of the rows to `counts`, by slot and label."""
+    outputs = registers.outputs
+    for tile in range(start // TILE, -(-stop // TILE)):
+        run(program, rows.columns[tile], registers)
+        slots = load(outputs, 0) + (REACH + 0.5)
+        slots = where(slots < len(counts) - 1, slots, len(counts) - 1)
+        store(outputs, 0, where(slots > 0.0, slots, 0.0))
+        targets = rows.targets[tile]
+        for lane in range(max(start - tile * TILE, 0), min(stop - tile * TILE, TILE)):
+            slot, label = np.uint32(outputs[0, lane]), np.uint32(targets[LABEL, lane])
+            counts[slot, label] += targets[WEIGHT, lane]
+
+
+@lean_kernel
+def majorities(counts: Floats, labels: Ints) -> None:
+    """By slot; −1 for one that is empty."""
+    for slot in range(len(counts)):
+        labels[slot], most = -1, 0.0
+        for label in range(counts.shape[1]):
+            if counts[slot, label] > most:
+                labels[slot], most = label, counts[slot, label]
+
+
+@lean_kernel
+def fill_slots(labels: Ints) -> None:
+    """An empty slot copies the nearest that is not; of two as near, the lower."""
+    last = -1
+    for slot in range(len(labels) + 1):
+        if slot == len(labels) or labels[slot] >= 0:
+            for empty in range(last + 1, slot):
+                goes_down = slot == len(labels) or (last >= 0 and empty - last <= slot - empty)
+                labels[empty] = labels[last if goes_down else slot]
+            last = slot
+
+
+@lean_kernel
+def slot_errors(
+    program: Nodes, rows: Rows, registers: Registers, counts: Floats, labels: Ints
+) -> float:
+    """Half of the rows give the slots their classes, and the others are scored.
+
+    Each change of class between slots is one more rule to read, and counts as an error.
+    """
+    half = (rows.number + 1) // 2
+    counts.fill(0.0)
+    tally(program, rows, np.int64(0), half, registers, counts)
+    majorities(counts, labels)
+    fill_slots(labels)
+    counts.fill(0.0)
+    tally(program, rows, half, rows.number, registers, counts)
+    wrong = 0.0
+    for slot in range(SLOTS):
+        counts[slot, labels[slot]] = 0.0
+        in_slot = 0.5 * (slot > 0 and labels[slot] != labels[slot - 1])
+        for label in range(counts.shape[1]):
+            in_slot += counts[slot, label]
+        wrong += in_slot
+    return 2 * wrong

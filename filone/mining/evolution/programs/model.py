@@ -1,0 +1,95 @@
+"""The delivered programs, and how their outputs choose a rule."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import expit
+
+from filone.arrays import Floats, Int32s
+from filone.mining.classification.classifier import Decisions
+from filone.mining.context import Parcel
+from filone.mining.evolution.programs import nodes
+from filone.mining.evolution.programs.interpreter import evaluate
+from filone.mining.evolution.programs.nodes import Nodes
+from filone.mining.evolution.programs.tiles import tiled
+
+_FIELDS = ("op", "span", "index", "weight", "offset")
+
+
+class Intake(NamedTuple):
+    """By column."""
+
+    fills: Floats
+    units: Floats  # a day for a date, or else 1
+
+    def apply(self, values: Floats) -> Floats:
+        return np.where(np.isnan(values), self.fills[:, None], values) / self.units[:, None]
+
+
+class ProgramModel(NamedTuple):
+    method: str
+    programs: list[Nodes]
+    intake: Intake
+    classes: Int32s  # by rule
+    shares: Floats  # by rule and class
+    cuts: Floats  # between the rules of a range method
+    slopes: Floats  # by program of a chain: from its output to log-odds
+
+    def decide(self, values: Floats) -> Decisions:
+        outputs = self._outputs(values)
+        fired = self._read(outputs)
+        is_chain = self.method == "binary_decomposition"
+        probabilities = self._chained(outputs, fired) if is_chain else self.shares[fired]
+        return Decisions(self.classes[fired], probabilities, fired)
+
+    def fire(self, values: Floats) -> Int32s:
+        return self._read(self._outputs(values))
+
+    def _outputs(self, values: Floats) -> Floats:
+        tiles, rows = tiled(self.intake.apply(values), np.float64), values.shape[1]
+        count = len(self.classes) if self.method == "evidence_accumulation" else 1
+        outputs = [evaluate(_numbered(program), tiles, rows, count) for program in self.programs]
+        return np.concatenate([np.empty((0, rows)), *outputs])
+
+    def _read(self, outputs: Floats) -> Int32s:
+        if self.method == "binary_decomposition":
+            outputs = np.vstack([outputs >= 0, np.ones(outputs.shape[1], bool)])
+        elif self.method != "evidence_accumulation":
+            return self.cuts.searchsorted(outputs[0], side="right").astype(np.int32)
+        return outputs.argmax(axis=0).astype(np.int32)  # type: ignore[no-any-return]
+
+    def _chained(self, outputs: Floats, fired: Int32s) -> Floats:
+        """Each class's chance of being passed over by those before it, and then claimed."""
+        certain = np.ones((1, len(fired)))
+        claims = expit(np.nan_to_num(outputs, nan=-np.inf).clip(-1e9, 1e9) * self.slopes[:, None])
+        chances = np.vstack([certain, (1 - claims).cumprod(axis=0)]) * np.vstack([claims, certain])
+        # A class that was narrowly passed over must not seem likelier than the one chosen.
+        chances = np.minimum(chances, np.fmax(chances[fired, np.arange(len(fired))], 1e-300))
+        probabilities = np.zeros((len(fired), self.shares.shape[1]))
+        probabilities[:, self.classes] = (chances / sum(chances)).T
+        return probabilities
+
+    def parcel(self) -> Parcel:
+        arrays = self._asdict()
+        joined = np.concatenate([np.empty(0, nodes.NODE), *arrays.pop("programs")])
+        fields = {"method": arrays.pop("method"), "sizes": list(map(len, self.programs))}
+        arrays |= arrays.pop("intake")._asdict() | {name: joined[name].copy() for name in _FIELDS}
+        return Parcel(fields, arrays)
+
+    @classmethod
+    def of(cls, parcel: Parcel) -> "ProgramModel":
+        arrays, ends = dict(parcel.arrays), np.cumsum(parcel.fields["sizes"], dtype=int)
+        joined = np.zeros(len(arrays["op"]), nodes.NODE)
+        for name in _FIELDS:
+            joined[name] = arrays.pop(name)
+        intake = Intake(*map(arrays.pop, Intake._fields))
+        return cls(parcel.fields["method"], np.split(joined, ends)[:-1], intake, **arrays)
+
+
+def _numbered(program: Nodes) -> Nodes:
+    """Each class terminal is a rule of its own, and returns that rule's number."""
+    is_label = program["op"] == nodes.LABEL
+    if is_label.any():
+        program = program.copy()
+        program["index"][is_label] = np.arange(is_label.sum())
+    return program

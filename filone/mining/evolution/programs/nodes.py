@@ -1,0 +1,76 @@
+"""A program is an array of typed nodes in prefix order, so that a subtree is a slice."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from filone.mining.compiled.kernel import lean_kernel
+
+NODE = np.dtype(
+    [("op", "i2"), ("span", "i2"), ("index", "i4"), ("weight", "f8"), ("offset", "f8")], align=True
+)
+
+#: One program, or one a row. A root's `span` is its program's size; what follows is padding.
+Nodes = NDArray[np.void]
+
+# Codes are numpy's integers, since numba would compile a kernel anew for each literal passed in.
+NUMBER, BOOLEAN, CLASS, ACTION = np.arange(4)
+
+(
+    CONSTANT,  # weight
+    COLUMN,  # weight × (column[index] − offset)
+    FLAG,  # weight if column[index] is the category offset, or else 0
+    IS,  # whether column[index] is the category offset; its weight is 1
+    LABEL,  # the class index
+    ADD_TO,  # adds weight to the evidence for the class index
+    ADD,
+    SUBTRACT,
+    MULTIPLY,
+    DIVIDE,
+    BLOCK,
+    AT_MOST,
+    AT_LEAST,
+    EQUAL,
+    BETWEEN,
+    IF,
+    IF_CLASS,
+    IF_ACTION,
+) = np.arange(18)
+
+#: What each operation returns, and then what it takes.
+SIGNATURES = {
+    **dict.fromkeys((CONSTANT, COLUMN, FLAG), (NUMBER,)),
+    IS: (BOOLEAN,),
+    LABEL: (CLASS,),
+    ADD_TO: (ACTION,),
+    **dict.fromkeys((ADD, SUBTRACT, MULTIPLY, DIVIDE), (NUMBER, NUMBER, NUMBER)),
+    BLOCK: (ACTION, ACTION, ACTION),
+    **dict.fromkeys((AT_MOST, AT_LEAST, EQUAL), (BOOLEAN, NUMBER, NUMBER)),
+    BETWEEN: (BOOLEAN, NUMBER, NUMBER, NUMBER),
+    IF: (NUMBER, BOOLEAN, NUMBER, NUMBER),
+    IF_CLASS: (CLASS, BOOLEAN, CLASS, CLASS),
+    IF_ACTION: (ACTION, BOOLEAN, ACTION, ACTION),
+}
+
+RETURNS = np.array([signature[0] for signature in SIGNATURES.values()])
+ARITY = np.array([len(signature) - 1 for signature in SIGNATURES.values()])
+TAKES = np.array([(*signature[1:], -1, -1, -1)[:3] for signature in SIGNATURES.values()])
+
+
+@lean_kernel
+def sibling(program: Nodes, at: int) -> int:
+    """Where the subtree at `at` ends. A node's first child is the next node."""
+    return at + np.int64(program[at]["span"])  # type: ignore[no-any-return]
+
+
+@lean_kernel
+def link(program: Nodes, size: int) -> None:
+    """Works out every node's span."""
+    for at in range(size - 1, -1, -1):
+        end = at + 1
+        for _ in range(ARITY[program[at]["op"]]):
+            end = sibling(program, end)
+        program[at]["span"] = end - at
+
+
+def trimmed(program: Nodes) -> Nodes:
+    return program[: program[0]["span"]].copy()

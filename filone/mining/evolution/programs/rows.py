@@ -1,0 +1,96 @@
+"""Training rows as the search sees them: standardised, sampled, in float32 and in tiles."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.random import Generator
+
+from filone.arrays import Bools, Floats, Int32s, Ints
+from filone.data.features import Feature
+from filone.mining.evolution.programs.tiles import Tiles, tiled
+
+DAY = 86_400e6  # in microseconds
+FARTHEST = 1e6  # spreads from the median, so that products of outliers stay finite
+NEAR = 30  # spreads from zero
+NARROWEST = 1e-250  # spread, so that weights stay finite in the column's own units
+
+LOW, HIGH, WEIGHT, LABEL = np.arange(4)
+
+
+class Rows(NamedTuple):
+    columns: Tiles  # by tile and column
+    #: By tile: an output should lie from LOW up to HIGH. A row stands for WEIGHT rows of its LABEL.
+    targets: Tiles
+    number: int  # of rows; the rest of the last tile weighs nothing
+
+
+class Columns(NamedTuple):
+    """A category keeps its codes: its centre is 0 and its spread 1. A constant's spread is 0."""
+
+    is_category: Bools
+    centres: Floats
+    spreads: Floats
+
+    @classmethod
+    def of(cls, features: list[Feature], values: Floats) -> "Columns":
+        least, low, centres, high, most = np.quantile(
+            values, [0, 0.05, 0.5, 0.95, 1], axis=1, method="lower"
+        )
+        # About the standard deviation, were the values normal; no outlier can sway it.
+        spreads = np.where(high > low, high / 3.3 - low / 3.3, most / 2 - least / 2)
+        spreads = np.where(most > least, spreads.clip(NARROWEST), 0)
+        is_category = np.array([f.labels is not None for f in features]) & (most > least)
+        return cls(
+            is_category, np.where(is_category, 0, centres), np.where(is_category, 1, spreads)
+        )
+
+    def zeros(self) -> Floats:
+        """Where each column's zero lies once standardised; or 0, if too far off to be of use."""
+        zeros = self.standardised(np.zeros((len(self.centres), 1)))[:, 0]
+        return np.where(np.abs(zeros) < NEAR, zeros, 0)
+
+    def standardised(self, values: Floats) -> Floats:
+        spreads = np.where(self.spreads, self.spreads, np.inf)[:, None]
+        with np.errstate(over="ignore"):
+            scores = (values / 2 - self.centres[:, None] / 2) / spreads * 2
+        limits = np.where(self.is_category, np.inf, FARTHEST)[:, None]
+        return scores.clip(-limits, limits, out=scores)  # type: ignore[no-any-return]
+
+
+def typical_values(features: list[Feature], values: Floats) -> Floats:
+    """What stands in for a gap: the commonest category, or the median, or the median's bin."""
+    typical = np.zeros(len(features))
+    for column, (feature, cells) in enumerate(zip(features, values, strict=True)):
+        if len(known := cells[~np.isnan(cells)]):
+            is_ordered = feature.type in ("number", "date")
+            typical[column] = (
+                np.quantile(known, 0.5, method="lower")
+                if is_ordered
+                else np.bincount(known.astype(np.int64)).argmax()
+            )
+    return typical
+
+
+def sample(labels: Int32s, most: int, random: Generator) -> tuple[Ints, Floats]:
+    """Rows, and how many each stands for. Only the commonest classes are thinned.
+
+    They come in an order that gives each class its share of any first few.
+    """
+    counts = np.bincount(labels)
+    ascending = np.sort(counts)
+    # No class gives more rows than the level at which all of them together give `most`.
+    levels = (most - (ascending.cumsum() - ascending)) // np.arange(len(counts), 0, -1)
+    quotas = np.minimum(counts, max(levels.max(), 1))
+    shuffled = random.permutation(len(labels))
+    by_class = shuffled[labels[shuffled].astype(np.int16).argsort(kind="stable")]
+    ranks = np.arange(len(labels)) - np.repeat(counts.cumsum() - counts, counts)
+    shares = ranks / quotas[labels[by_class]]
+    kept = shares < 1
+    rows = by_class[kept][shares[kept].argsort(kind="stable")]
+    return rows, counts[labels[rows]] / quotas[labels[rows]]
+
+
+def search_rows(scores: Floats, labels: Int32s, weights: Floats, bounds: Floats) -> Rows:
+    """`bounds` holds each label's lowest and highest right output."""
+    targets = np.vstack([bounds[labels].T, weights, labels])
+    return Rows(tiled(scores, np.float32), tiled(targets, np.float32), len(labels))
