@@ -7,6 +7,7 @@ from filone.mining.algorithm import Algorithm
 from filone.mining.associations import apriori, multilevel
 from filone.mining.classification import compare, decision_tree
 from filone.mining.clustering import birch, chameleon, cure, hierarchies, kmeans, kmodes, rock
+from filone.mining.evolution import gp_classifier
 
 _ENTRIES: list[Algorithm[Any, Any]] = [
     apriori.ALGORITHM,
@@ -20,6 +21,7 @@ _ENTRIES: list[Algorithm[Any, Any]] = [
     rock.ALGORITHM,
     chameleon.ALGORITHM,
     decision_tree.ALGORITHM,
+    gp_classifier.ALGORITHM,
     predict.ALGORITHM,
 ]
 
