@@ -90,3 +90,27 @@ def is_nonzero(_: Any, a: Any) -> Any:
         return builder.select(builder.fcmp_ordered("!=", a, zero), _VECTOR([1.0] * TILE), zero)
 
     return _lanewise(_TILE(_TILE), emit)
+
+
+@intrinsic
+def larger(_: Any, a: Any, b: Any) -> Any:
+    def emit(builder: Any, a: Any, b: Any) -> Any:
+        return builder.select(builder.fcmp_ordered(">", a, b), a, b)
+
+    return _lanewise(_TILE(_TILE, _TILE), emit)
+
+
+@intrinsic
+def below(_: Any, a: Any, b: Any) -> Any:
+    """A bit for each lane in which `a` is less than `b`."""
+
+    def emit(builder: Any, a: Any, b: Any) -> Any:
+        bits = builder.bitcast(builder.fcmp_ordered("<", a, b), ir.IntType(TILE))
+        return builder.zext(bits, ir.IntType(64))
+
+    return _lanewise(types.uint64(_TILE, _TILE), emit)
+
+
+@intrinsic
+def lane(_: Any, tile: Any, place: Any) -> Any:
+    return _lanewise(types.float64(_TILE, types.intp), ir.IRBuilder.extract_element)

@@ -38,3 +38,8 @@ def summing_kernel(function: Function) -> Function:
 def lean_kernel(function: Function) -> Function:
     """A kernel that allocates nothing, so passing arrays around costs no reference counting."""
     return kernel(function, _nrt=False)
+
+
+def inlined_kernel(function: Function) -> Function:
+    """A lean kernel that becomes part of its callers, so that its vectors stay in registers."""
+    return kernel(function, _nrt=False, forceinline=True)
