@@ -22,11 +22,10 @@ def kernel_folder(module: str) -> Path:
 
     numba itself would not notice a change to a callee in another file.
     """
-    family = module.split(".")[2]
     reached, pending = set(), [module]
     while pending:
         name = pending.pop()
-        if name not in reached and name.split(".")[2] in (family, "compiled"):
+        if name not in reached and _code(name):
             reached.add(name)
             pending += _imports(name)
     return _root() / f"{module}-{_digest(_code(name) for name in sorted(reached))}"
@@ -48,8 +47,10 @@ def _code(module: str) -> str:
 
 
 def _imports(module: str) -> Iterator[str]:
+    """Those from the packages of algorithms; the modules beside this one hold no kernels."""
     for parent, names in _IMPORT.findall(_code(module)):
-        yield parent
+        if parent.count(".") > 2:
+            yield parent
         yield from (f"{parent}.{name}" for name in re.findall(r"\w+", names))
 
 

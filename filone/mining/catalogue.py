@@ -7,11 +7,12 @@ from filone.mining.algorithm import Algorithm
 from filone.mining.associations import apriori, multilevel
 from filone.mining.classification import compare, decision_tree
 from filone.mining.clustering import birch, chameleon, cure, hierarchies, kmeans, kmodes, rock
-from filone.mining.evolution import gp_classifier
+from filone.mining.evolution import gar, genetic_kmeans, gp_classifier
 
 _ENTRIES: list[Algorithm[Any, Any]] = [
     apriori.ALGORITHM,
     multilevel.ALGORITHM,
+    gar.ALGORITHM,
     kmeans.ALGORITHM,
     kmodes.ALGORITHM,
     hierarchies.AGNES,
@@ -20,6 +21,9 @@ _ENTRIES: list[Algorithm[Any, Any]] = [
     cure.ALGORITHM,
     rock.ALGORITHM,
     chameleon.ALGORITHM,
+    genetic_kmeans.GKA,
+    genetic_kmeans.FGKA,
+    genetic_kmeans.HGMEANS,
     decision_tree.ALGORITHM,
     gp_classifier.ALGORITHM,
     predict.ALGORITHM,

@@ -32,6 +32,7 @@ class Findings:
     tables: dict[str, Table]
     #: Whether `itemsets` is a whole prefix tree, which starts with the commonest itemsets.
     commonest_first: bool = False
+    if_empty: str = ""  # the warning, where the items' counts do not explain it
 
     @property
     def wanted(self) -> Table:
@@ -86,7 +87,7 @@ def rule_result(
         tables[name] = _first_rows(tables[name], order, params.top_k)
     itemsets, rules = len(tables["itemsets"]), len(tables.get("rules", ()))
     if not itemsets:
-        context.warn(_nothing_frequent(census, found.thresholds.count))
+        context.warn(found.if_empty or _nothing_frequent(census, found.thresholds.count))
     elif params.rules and not rules:
         cure = "lower thresholds or fewer constraints" if params.longest > 1 else "max_length 2"
         context.warn(f"No rule qualifies; try {cure}.")

@@ -78,11 +78,11 @@ class Recommender:
 
     def _baskets(self, new: pa.Table) -> tuple[Lists, Bools]:
         """Also, for rows of a table, which columns have a value and so need no suggestion."""
-        is_filled = np.zeros((len(new), 1), bool)
+        is_filled = np.zeros((len(new), self._column_of.max(initial=0) + 1), bool)
         names, homes = occurrences(new, self._recipe)
         if not pa.types.is_list(new.schema.types[0]):
             filled = np.asarray(names.is_valid()).reshape(-1, len(new)).T
-            is_filled = np.ascontiguousarray(np.hstack([is_filled, filled]))
+            is_filled = np.ascontiguousarray(np.hstack([is_filled[:, :1], filled]))
 
         distinct = names.dictionary_encode(null_encoding="encode")
         known = [self._with_groups(name) for name in distinct.dictionary.to_pylist()]

@@ -44,6 +44,7 @@ def run(source: Source[Points | Sets], params: ClusterParams, context: Context) 
     learned = Parcel(clustering.learned.fields | described.fields, clustering.learned.arrays)
     model = Model(described.inputs, learned, tables=("clusters",))
     previews = {"clusters": Preview("-size"), "merges": Preview("-height")}
+    previews["history"] = Preview("-generation")
     return Result(described.summary, tables, previews, model)
 
 

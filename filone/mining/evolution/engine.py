@@ -40,12 +40,16 @@ class _Log(NamedTuple):
 class Evolution:
     """All the runs that make one model. They share the time budget and the `history` table.
 
-    `data` tells this model's checkpoints from those of the job's other models, such as its folds.
+    `data` and `name` tell its checkpoints from those of the job's other models: folds, or other k.
     """
 
-    def __init__(self, params: Evolving, context: Context, data: NDArray[Any]) -> None:
+    def __init__(
+        self, params: Evolving, context: Context, data: NDArray[Any], name: str = ""
+    ) -> None:
         self._params, self._context = params, context
-        self._name = f"{zlib.crc32(np.ascontiguousarray(data)):x}" if context.checkpoints else ""
+        self._name = name
+        if context.checkpoints:
+            self._name += f"-{zlib.crc32(np.ascontiguousarray(data)):x}"
         self._began = time.monotonic()
         self._logs: dict[int, _Log] = {}
 
@@ -119,7 +123,9 @@ class Evolution:
         ]
         stride = max(-(-sum(map(len, parts)) // self._context.max_rows), 1)
         rows = np.concatenate([np.empty((0, 5)), *parts])[::-stride][::-1]
-        counts = dict(zip(("run", "island", "generation"), rows.T.astype(np.int32), strict=False))
+        counts = dict(
+            zip(("run", "island", "generation"), rows.T[:3].astype(np.int32), strict=True)
+        )
         return Table.of(pa.table(counts | {"best": rows[:, 3], "mean": rows[:, 4]}))
 
 

@@ -1,0 +1,96 @@
+"""A table with each column sorted, so that an interval is a stretch of places. Nothing is binned."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from filone.arrays import Floats, Int32s, Ints, Words
+from filone.data.dataset import ColumnType, Profile
+from filone.data.features import Feature, read_features
+from filone.data.input import Input
+from filone.data.points import MIXED_POINTS
+from filone.data.selection import (
+    Form,
+    Warn,
+    check_names,
+    choose_columns,
+    choose_rows,
+    refuse_fields,
+    require_rows,
+)
+from filone.errors import InvalidError
+
+STEPS = 64  # at which a column's first rows are kept as a bitset
+ROW_BLOCK = 512  # bitsets are whole SIMD vectors
+
+_TYPES: list[ColumnType] = ["number", "category", "boolean"]
+
+
+class Sorted(NamedTuple):
+    """Each array is by column. Gaps come last."""
+
+    values: Floats  # by place
+    rows: Int32s  # by place
+    places: Int32s  # by row
+    known: Ints  # how many have a value
+    step: int
+    first_rows: Words  # by n, the rows at the first n × step places
+
+
+@dataclass(frozen=True)
+class Ordered:
+    features: list[Feature]
+    columns: Sorted
+
+    def __len__(self) -> int:
+        return int(self.columns.rows.shape[1])
+
+
+def _resolve(profile: Profile, spec: Input, warn: Warn) -> Input:
+    if profile.kind != "table":
+        raise InvalidError("Intervals need a table, and the data set holds baskets; use apriori.")
+    refuse_fields(
+        spec, ("transaction", "flags", "bins", "scale"), "intervals are found on the raw columns"
+    )
+    if spec.missing == "impute":
+        raise InvalidError(
+            "input.missing: rule miners never impute, since a missing cell lies in no interval. "
+            "Leave it out, or use 'drop' or 'error'."
+        )
+    check_names(profile, spec)
+    if any(column.name == spec.target and column.type == "date" for column in profile.columns):
+        raise InvalidError(f"input.target: '{spec.target}' holds dates; name another column.")
+    columns = choose_columns(profile, spec, warn, suited=_TYPES, allowed=_TYPES)
+    return spec.model_copy(update={"columns": columns})
+
+
+def _prepare(table: pa.Table, spec: Input, warn: Warn) -> Ordered:
+    names = spec.columns or []
+    table = choose_rows(table, spec, names, warn).table
+    require_rows(size := len(table))
+    features, values = read_features(table, [*names, *([spec.target] if spec.target else [])])
+    rows, places = np.empty((2, *values.shape), np.int32)
+    step = -(-size // STEPS)
+    bitsets = np.zeros((len(values), STEPS + 1, -(-size // ROW_BLOCK) * ROW_BLOCK // 8), np.uint8)
+    for column, cells in enumerate(values):
+        # Set aside, since numpy sorts several times slower beside a NaN.
+        cells[np.isnan(cells)] = np.inf
+        rows[column] = cells.argsort()
+        cells[:] = cells[rows[column]] + 0.0  # −0 is 0
+        places[column, rows[column]] = np.arange(size, dtype=np.int32)
+        steps = (places[column] // step).astype(np.uint8)
+        for count in range(1, STEPS + 1):
+            bitsets[column, count, : -(-size // 8)] = np.packbits(steps < count, bitorder="little")
+    known = np.array([cells.searchsorted(np.inf) for cells in values])
+    return Ordered(features, Sorted(values, rows, places, known, step, bitsets.view(np.uint64)))
+
+
+ORDERED = Form(
+    _resolve,
+    _prepare,
+    MIXED_POINTS.sample,
+    MIXED_POINTS.sample_name,
+    Input(columns=MIXED_POINTS.sample_input.columns),
+)

@@ -1,0 +1,105 @@
+"""`gka`, `fgka` and `hgmeans`: k-means, with evolution to leave its local minima."""
+
+from typing import Annotated, Any, ClassVar, Literal
+
+from pydantic import Field
+
+from filone.data.points import POINTS, Points
+from filone.errors import InvalidError
+from filone.mining.algorithm import Facts, Source
+from filone.mining.clustering.params import Clusterer, CountedParams, clustering_algorithm
+from filone.mining.context import Context
+from filone.mining.evolution import params as ga
+from filone.settings import MB
+
+MOST_LABELS = 1 << 16
+USUAL_WORK = 12_000_000_000  # hgmeans's generations, times its effort on one child
+BYTES_A_GENE = 8  # parents, children, and two copies while they are ranked
+
+
+class GeneticMeans(CountedParams, ga.Evolving):
+    genome: ClassVar[str]
+
+    def clusterer(self, source: Source[Points], context: Context) -> Clusterer:
+        from filone.mining.evolution.means.job import cluster
+
+        return lambda k, context: cluster(source, self, k or 1, context)
+
+
+class LabelStringParams(GeneticMeans):
+    generations: ga.Generations = 200
+    selection: ga.Selection = "roulette"
+    elitism: ga.Elitism = 0
+    mutation_rate: ga.Rate = Field(0.05, description="The chance that a row's label is redrawn.")
+    kmeans_operator: bool = Field(True, description="Give every child one step of k-means.")
+
+    def check(self, facts: Facts) -> None:
+        super().check(facts)
+        if (self.ks[-1] or 0) > MOST_LABELS:
+            raise InvalidError(f"params.k: at most {MOST_LABELS:,} here; use kmeans for more.")
+        needed = BYTES_A_GENE * self.population * self.islands * facts.profile.rows
+        if needed > facts.max_bytes and not facts.input.where:
+            raise InvalidError(
+                f"Each individual holds a label for every row, which takes {needed // MB:,} MB in "
+                "all, above this job's limits.memory_mb. Lower the population, or use hgmeans."
+            )
+
+
+class GkaParams(LabelStringParams):
+    genome: ClassVar[str] = "gka"
+
+
+class FgkaParams(LabelStringParams):
+    genome: ClassVar[str] = "fgka"
+
+
+class HgMeansParams(GeneticMeans, ga.Crossing):
+    genome: ClassVar[str] = "hgmeans"
+
+    population: ga.Population = 20
+    generations: Annotated[
+        ga.Generations, Field(description="By default, as many as take about ten seconds.")
+    ] = 5000
+    stall: Annotated[ga.Stall, Field(description="By default 100 + 4k, and at most 500.")] = 500
+    tournament_size: ga.TournamentSize = 2
+    elitism: ga.Elitism = 0.5
+    crossover: Annotated[
+        Literal["matching"],
+        Field(description="Pairs the parents' centres; keeps one of each pair."),
+    ] = "matching"
+    crossover_rate: ga.CrossoverRate = 1
+    mutation_rate: ga.Rate = Field(1, description="The chance that a child has a centre moved.")
+
+    def check(self, facts: Facts) -> None:
+        super().check(facts)
+        k, given = self.ks[-1] or 1, self.model_fields_set
+        work = facts.profile.rows * (len(facts.input.columns or ()) + 8) * (k + 30)
+        if "generations" not in given and self.time_budget is None:
+            self.generations = min(max(USUAL_WORK // work, 10), self.generations)
+        if "stall" not in given:
+            self.stall = min(100 + 4 * k, 500)
+
+
+_EXAMPLES: list[dict[str, Any]] = [{"k": 3, "generations": 20}]
+
+GKA = clustering_algorithm(
+    "gka",
+    "Genetic k-means: strings of labels evolve by distance-based mutation and steps of k-means.",
+    GkaParams,
+    POINTS,
+    examples=_EXAMPLES,
+)
+FGKA = clustering_algorithm(
+    "fgka",
+    "Fast genetic k-means: as gka, but it tolerates empty clusters and has cheaper operators.",
+    FgkaParams,
+    POINTS,
+    examples=_EXAMPLES,
+)
+HGMEANS = clustering_algorithm(
+    "hgmeans",
+    "Hybrid genetic k-means, for the lowest squared error there is, at many times kmeans's cost.",
+    HgMeansParams,
+    POINTS,
+    examples=[{"k": 3, "generations": 2}],
+)

@@ -1,0 +1,1 @@
+"""GAR: itemsets of intervals."""

@@ -1,0 +1,37 @@
+"""From an evolution's best individual to clusters."""
+
+from typing import Any
+
+from filone.data.points import Points
+from filone.mining.algorithm import Source
+from filone.mining.clustering.params import Clustering
+from filone.mining.clustering.prototypes import prototypes
+from filone.mining.clustering.space import count_distinct
+from filone.mining.context import Context
+from filone.mining.evolution.archipelago import Blueprint
+from filone.mining.evolution.engine import Evolution
+from filone.mining.evolution.genetic_kmeans import GeneticMeans
+from filone.mining.evolution.means.centres import Centres
+from filone.mining.evolution.means.labels import FastLabels, Labels
+
+SPECIES: dict[str, type[Labels | Centres]] = {"gka": Labels, "fgka": FastLabels, "hgmeans": Centres}
+
+
+def species_of(
+    source: Source[Points], params: Any, fields: dict[str, Any], context: Context
+) -> Labels | Centres:
+    return SPECIES[params.genome](source.whole().values, fields["k"], params, context.threads)
+
+
+def cluster(source: Source[Points], params: GeneticMeans, k: int, context: Context) -> Clustering:
+    points = source.whole().values
+    fields = {"k": count_distinct(points, k)}
+    species = species_of(source, params, fields, context)
+    evolution = Evolution(params, context, points, name=str(k))
+    best = evolution.run(species, blueprint=Blueprint(species_of, source, fields)).best
+    solution = species.solution(best.genomes)
+    summary = {"converged": solution.converged, **evolution.summary()}
+    tables = {"history": evolution.history()}
+    return Clustering(
+        solution.labels, prototypes(solution.centres), solution.centres, summary, tables
+    )
