@@ -1,25 +1,44 @@
 """The `filone` command. Each sub-command imports what it needs, so that `--help` is quick."""
 
 import argparse
+import re
 import sys
 
-from filone.cli import operating
+from filone.cli import operating, usage
 
 
 def main() -> None:
-    arguments = _parser().parse_args()
+    arguments = parse(sys.argv[1:])
     try:
         arguments.command(arguments)
     except KeyboardInterrupt:
-        sys.exit(130)
+        sys.exit(usage.INTERRUPTED)
+
+
+def parse(words: list[str]) -> argparse.Namespace:
+    parser = _parser()
+    arguments, others = parser.parse_known_args(_with_sort_joined(words))
+    # argparse takes no more positional arguments once an option has come between them.
+    if others and ("pairs" not in arguments or any(word.startswith("-") for word in others)):
+        parser.error(f"unrecognized arguments: {' '.join(map(repr, others))}")
+    if others:
+        arguments.pairs = [*arguments.pairs, *others]
+    return arguments
+
+
+def _with_sort_joined(words: list[str]) -> list[str]:
+    """Otherwise the value in `--sort -lift` passes for an option."""
+    return re.sub(r"(?<![^\0])--sort\0", "--sort=", "\0".join(words)).split("\0") if words else []
 
 
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="filone",
-        description="A REST service for data-mining jobs.",
-        epilog="Settings are FILONE_* environment variables.",
+        description="A REST service for data-mining jobs, and its client.",
+        epilog=usage.EPILOG,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    usage.add_commands(commands)
     operating.add_commands(commands)
     return parser

@@ -1,10 +1,12 @@
 """/v1/algorithms"""
 
+from functools import cache
 from typing import Any
 
 from pydantic import BaseModel, Field
 
 from filone.errors import NotFoundError, suggestion
+from filone.jobs import SPEC_MODELS
 from filone.mining.catalogue import CATALOGUE
 from filone_service.routing import resource
 
@@ -36,16 +38,36 @@ def example_job(name: str) -> dict[str, Any]:
 
 @router.get("")
 async def list_algorithms() -> AlgorithmList:
-    return AlgorithmList(algorithms=list(map(_describe, CATALOGUE)))
+    return describe_all()
 
 
 @router.get("/{name}")
 async def get_algorithm(name: str) -> AlgorithmInfo:
+    return _describe(_known(name))
+
+
+@router.get("/{name}/schema")
+async def get_job_schema(name: str) -> dict[str, Any]:
+    """The JSON Schema of a whole job of that algorithm."""
+    return _job_schema(_known(name))
+
+
+def describe_all() -> AlgorithmList:
+    return AlgorithmList(algorithms=list(map(_describe, CATALOGUE)))
+
+
+def _known(name: str) -> str:
     if name not in CATALOGUE:
         raise NotFoundError(f"There is no algorithm '{name}'. {suggestion(name, CATALOGUE)}")
-    return _describe(name)
+    return name
 
 
+@cache
+def _job_schema(name: str) -> dict[str, Any]:
+    return SPEC_MODELS[name].model_json_schema()
+
+
+@cache
 def _describe(name: str) -> AlgorithmInfo:
     entry = CATALOGUE[name]
     schema = entry.params.model_json_schema()
