@@ -3,7 +3,16 @@
 import argparse
 from pathlib import Path
 
-from benchmarks import associations, clustering, kmeans, latency, trees, uploads, variants
+from benchmarks import (
+    associations,
+    clustering,
+    evolution,
+    kmeans,
+    latency,
+    trees,
+    uploads,
+    variants,
+)
 
 SUITES = {
     "itemsets": associations.itemsets,
@@ -22,6 +31,10 @@ SUITES = {
     "rock": clustering.rock,
     "shapes": clustering.shapes,
     "clustering-large": clustering.large,
+    "hgmeans": evolution.hgmeans,
+    "gka": evolution.gka,
+    "gar": evolution.gar,
+    "islands": evolution.islands,
     "trees-quality": trees.quality,
     "trees": trees.growth,
     "trees-large": trees.large,

@@ -119,7 +119,7 @@ def _scalars(table: Table, name: str) -> Values:
 
 def _lists(table: Table, chunk: pa.RecordBatch, name: str) -> pa.ListArray:
     cells = table.column(chunk, name)
-    if not pa.types.is_list(cells.type):
+    if not pa.types.is_list(cells.type) or pa.types.is_nested(cells.type.value_type):
         raise InvalidError(f"'{name}' is not a list of items; compare it, as in {name}.eq=VALUE.")
     return cells
 

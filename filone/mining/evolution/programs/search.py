@@ -84,7 +84,10 @@ class Programs(Species):
 
     def finished(self, genomes: Genomes) -> Nodes:
         """The first program, tuned on all the rows and rid of each part that does not pay."""
-        problem, is_tuned = self._problem, np.full(2 * self._habits.max_size, self._habits.tuning_rate > 0)
+        problem, is_tuned = (
+            self._problem,
+            np.full(2 * self._habits.max_size, self._habits.tuning_rate > 0),
+        )
         program = nodes.trimmed(programs_of(genomes)[0])
         while True:
             self._tune(program[None], is_tuned, problem.rows, LAST_STEPS)
