@@ -140,7 +140,8 @@ def _wrap(subtree: Nodes, grammar: Grammar, nursery: Nursery, random: Generator)
             size = _copy(subtree, nursery.graft, size)
         else:
             kind, depth = nodes.TAKES[op, child], np.int64(1)
-            size = grow(nursery.graft, size, kind, depth, 0.4, grammar, nursery.stack, random)
+            branching = 0.8 if op == nodes.BLOCK else 0.4  # a bare action would only be a bias
+            size = grow(nursery.graft, size, kind, depth, branching, grammar, nursery.stack, random)
     return size
 
 

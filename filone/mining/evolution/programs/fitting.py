@@ -1,6 +1,7 @@
 """Fits a model by one of the methods, and describes it."""
 
 from itertools import pairwise
+from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +12,7 @@ from filone.data.labelled import Labelled
 from filone.mining.classification.classifier import Decisions, Description
 from filone.mining.classification.wording import quoted
 from filone.mining.context import Context, Parcel
-from filone.mining.evolution.engine import HISTORY_PREVIEW, Evolution
+from filone.mining.evolution.engine import HISTORY_PREVIEW
 from filone.mining.evolution.gp_classifier import GpClassifierParams
 from filone.mining.evolution.programs import nodes
 from filone.mining.evolution.programs.expression import Expression, parsed
@@ -38,14 +39,14 @@ def fit_programs(training: Labelled, params: GpClassifierParams, context: Contex
     # One more row, shared out as the classes are, so that no rule is certain or at a loss.
     shares = (counts + training.class_counts() / len(training)) / (counts.sum(axis=1)[:, None] + 1)
     context.progress(1, "Evolved")
-    return Fit(model._replace(shares=shares), counts, training, breeder.evolution)
+    return Fit(model._replace(shares=shares), counts, training, breeder)
 
 
 class Fit(NamedTuple):
     model: ProgramModel
     counts: Ints  # of training rows, by rule and class
     training: Labelled
-    evolution: Evolution
+    breeder: Breeder
 
     @property
     def size(self) -> int:
@@ -63,14 +64,15 @@ class Fit(NamedTuple):
         summary = {
             "programs": len(texts),
             "formula": formula if len(formula) <= SUMMARY_TEXT else None,
-            **self.evolution.summary(),
+            "mean_size": fmean(self.breeder.mean_sizes) if texts else None,
+            **self.breeder.evolution.summary(),
         }
         tables = {
             "programs": Table.of(self._programs(texts)),
             "rules": Table.of(self._rules(rules)),
             "nodes": Table.of(self._nodes(writer)),
             "fills": Table.of(self._fills(writer)),
-            "history": self.evolution.history(),
+            "history": self.breeder.evolution.history(),
         }
         fields, arrays = self.model.parcel()
         learned = Parcel(fields | {"rules": rules}, arrays)

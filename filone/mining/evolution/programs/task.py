@@ -73,6 +73,7 @@ class Breeder:
     def __init__(self, training: Labelled, params: GpClassifierParams, context: Context) -> None:
         self.training, self.params, self._context = training, params, context
         self.evolution = Evolution(params, context, training.values)
+        self.mean_sizes: list[float] = []  # of each run's last generation
         units = [DAY if feature.type == "date" else 1.0 for feature in training.features]
         self.intake = Intake(typical_values(training.features, training.values), np.array(units))
 
@@ -85,8 +86,9 @@ class Breeder:
         searched = self.sample(task.rows, task.labels, self.params.sample)
         columns = Columns.of(self.training.features, searched.values)
         species = self._species(task, searched, columns)
-        best = species.finished(self.evolution.run(species, task.number, task.share).best.genomes)
-        program = in_user_units(best, columns, task.unit, task.origin)
+        best, last = self.evolution.run(species, task.number, task.share)
+        self.mean_sizes.append(float(last.size.mean()))
+        program = in_user_units(species.finished(best.genomes), columns, task.unit, task.origin)
         return Winner(task, snapped(program, columns, searched.values), searched, columns)
 
     def _species(self, task: Task, searched: Sample, columns: Columns) -> search.Programs:
