@@ -32,7 +32,7 @@ def page(table: Table, query: Query, offset: int, limit: int) -> Page:
         numbers = np.concatenate(found)
     else:
         numbers = np.arange(min(offset, total), min(offset + limit, total))
-    return Page(_gather(table, numbers), total)
+    return Page(rows_at(table, numbers), total)
 
 
 def stream(table: Table, query: Query, offset: int, limit: int | None) -> Iterator[pa.RecordBatch]:
@@ -101,7 +101,8 @@ def _contenders(query: Query, chunk: pa.RecordBatch, rows: Ints | None, count: i
     return chosen if rows is None else rows[chosen]
 
 
-def _gather(table: Table, numbers: Ints) -> pa.RecordBatch:
+def rows_at(table: Table, numbers: Ints) -> pa.RecordBatch:
+    """As stored, in the order given. Reads only the chunks that hold them."""
     if not len(numbers):
         return table.chunk(0)[:0]
     starts = np.cumsum([0, *table.layout.sizes])

@@ -1,0 +1,136 @@
+"""A classifier's own form: its tree, its programs or its rules."""
+
+import textwrap
+
+import numpy as np
+import pyarrow as pa
+
+from filone.data.items import as_text
+from filone.plots.branches import Placed, elbow, placed, stub
+from filone.plots.chart import WIDTH, Box, Chart, Mark, Text
+from filone.plots.colours import FAINT, GREY, MUTED, PALETTE, WHITE, tint
+from filone.plots.finished import Finished, Row
+from filone.plots.pieces import label_room
+from filone.plots.wording import counted, part_note, percent
+from filone.tables.query import parse_query
+from filone.tables.scan import page, rows_at
+
+TREE_ROWS, TREE_DEPTH = 16, 5
+MOST_RULES = 12
+GAP = 0.2  # inches between a box and its children
+ROOT = 1.15  # inches
+
+
+class ClassColours:
+    """By a class's name. Those that are shown get colours, the commonest first, while they last."""
+
+    def __init__(self, job: Finished, shown: list[str]) -> None:
+        classes = job.read("classes", "class", "rows").sort_by([("rows", "descending")])
+        names = as_text(classes["class"].combine_chunks()).to_pylist()
+        wanted = names if len(names) <= len(PALETTE) else [name for name in names if name in shown]
+        self.own = dict(zip(wanted, PALETTE, strict=False))
+        self.key = [*self.own.items(), *[("Other classes", GREY)] * (len(self.own) < len(names))]
+
+    def __getitem__(self, name: str) -> str:
+        return self.own.get(name, GREY)
+
+
+def _with_named_classes(rows: pa.RecordBatch) -> list[Row]:
+    names = as_text(rows["class"]).to_pylist()
+    return [row | {"class": name} for row, name in zip(rows.to_pylist(), names, strict=True)]
+
+
+def tree(job: Finished) -> Chart:
+    parents, rows = job.read("nodes", "parent", "rows").columns
+    spots = placed(parents.fill_null(0).to_numpy(), rows.to_numpy(), TREE_ROWS, TREE_DEPTH)
+    numbers = [spot.node for spot in spots if spot.node is not None]
+    found = _with_named_classes(rows_at(job.table("nodes"), np.array(numbers)))
+    nodes = dict(zip(numbers, found, strict=True))
+    nodes[0]["branch"] = "All rows"
+    colours = ClassColours(job, [node["class"] for node in found])
+
+    depth = max(max(spot.depth for spot in spots), 1)
+    root = ROOT if len(spots) > 1 else 3
+    step = float(np.clip((WIDTH - root - GAP) / depth, 1.85, 3.2))
+    letters = int((step - GAP - 0.14) / 0.068)
+    lines = 1 + any(len(node["branch"]) > letters for node in found)
+    tall = 0.29 + 0.14 * lines
+    marks: list[Mark] = []
+    for spot in spots:
+        left, wide = (root + GAP + (spot.depth - 1) * step, step - GAP) if spot.depth else (0, root)
+        top, y = spot.row * (tall + 0.09), spot.row * (tall + 0.09) + tall / 2
+        if spot.parent_row is not None:
+            marks.append(elbow(left, y, spot.parent_row * (tall + 0.09) + tall / 2, GAP))
+        if spot.node is None:
+            marks.append(_left_out(spot, left, y))
+            continue
+        marks += _node(nodes[spot.node], Box(left, top, wide, tall), letters, colours)
+        marks += [stub(left + wide, y)] * bool(spot.hidden)
+    return Chart(
+        f"The tree that predicts {job.spec['input']['target']}",
+        _cut_note(len(numbers), len(parents))
+        + "A box has its condition, its commonest class and its training rows; leaves are tinted.",
+        max(spot.row for spot in spots) * (tall + 0.09) + tall,
+        marks,
+        key=colours.key,
+        width=max(WIDTH, root + GAP + depth * step),
+    )
+
+
+def _node(node: Row, box: Box, letters: int, colours: ClassColours) -> list[Mark]:
+    is_leaf, colour = node["column"] is None, colours[node["class"]]
+    left, room, foot = box.x + 0.07, box.width - 0.14, box.y + box.height
+    first, *rest = textwrap.wrap(node["branch"], letters, break_on_hyphens=False)
+    count = f"{node['rows']:,}"
+    marks: list[Mark] = [
+        box._replace(fill=tint(colour) if is_leaf else WHITE, edge=colour if is_leaf else GREY),
+        Text(left, box.y + 0.115, first, room, size=8),
+        Text(left, box.y + 0.255, node["branch"][len(first) :].strip() * bool(rest), room, size=8),
+        Text(left, foot - 0.155, node["class"], room - 0.07 * len(count) - 0.05, "left", 8, is_bold=True),
+        Text(left + room, foot - 0.155, count, room, "right", 7.5, MUTED),
+        Box(box.x, foot - 0.05, box.width, 0.05, GREY if node["rows"] else FAINT),
+    ]
+    start = box.x
+    for name, own in colours.own.items():
+        length = box.width * node["counts"][name] / max(node["rows"], 1)
+        marks.append(Box(start, foot - 0.05, length, 0.05, own))
+        start += length
+    return marks
+
+
+def _left_out(spot: Placed, left: float, y: float) -> Text:
+    return Text(left + 0.05, y, f"{spot.hidden:,} more branches", size=8, colour=MUTED)
+
+
+def _cut_note(shown: int, total: int) -> str:
+    return part_note(shown, total, "nodes are shown; dashes lead to the rest")
+
+
+def coverage(job: Finished) -> Chart:
+    table = job.table("rules")
+    found = page(table, parse_query(table, "-rows"), 0, MOST_RULES).rows
+    rules = _with_named_classes(found.select(["text", "class", "rows", "confidence"]))
+    colours = ClassColours(job, [rule["class"] for rule in rules])
+    most, y = rules[0]["rows"] or 1, 0.0
+    marks: list[Mark] = []
+    for rule in rules:
+        lines = textwrap.wrap(rule["text"], 122, break_on_hyphens=False)
+        for line in lines if len(lines) <= 3 else [*lines[:2], f"… {lines[-1]}"]:
+            marks.append(Text(0, y + 0.07, line, size=8.5))
+            y += 0.16
+        length, colour = (WIDTH - 2.2) * rule["rows"] / most, colours[rule["class"]]
+        right = "" if rule["confidence"] is None else f", {percent(rule['confidence'])} right"
+        marks += [
+            Box(0, y + 0.03, length, 0.12, tint(colour, 0.3)),
+            Box(0, y + 0.03, length * (rule["confidence"] or 0), 0.12, colour),
+            Text(length + 0.07, y + 0.09, counted(rule["rows"], "row") + right, size=8, colour=MUTED),
+        ]
+        y += 0.32
+    return Chart(
+        "The rules that cover the most rows",
+        part_note(len(rules), len(table), "rules are shown")
+        + "A bar is the rule's training rows; its pale end is those that it gets wrong.",
+        y - 0.15,
+        marks,
+        key=colours.key,
+    )
