@@ -29,7 +29,7 @@ class Text(NamedTuple):
     size: float = 9
     colour: str = INK
     is_bold: bool = False
-    is_badge: bool = False  # on a ground of its own, to be read over other marks
+    badge: str | None = None  # the colour of a ring around it, to be read over other marks
     angle: float = 0
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from filone.arrays import Floats, Ints
 from filone.data.items import as_text
 from filone.plots.chart import WIDTH, Axis, Chart, Frame, Line, Mark, Panel, Text
-from filone.plots.clusters import scatter_chart
+from filone.plots.clusters import hues_apart, scatter_chart
 from filone.plots.colours import MUTED, PALETTE, nth
 from filone.plots.finished import Finished
 from filone.plots.pieces import UNDER_AXIS, label_room, rows_axis
@@ -59,7 +59,7 @@ class Crown(NamedTuple):
 
 def dendrogram(job: Finished) -> Chart:
     crown, k = Crown.of(job, MOST_TIPS), job.count("clusters")
-    colours = _colours(crown, job.read("assignments", "cluster")[0].to_numpy())
+    colours = _colours(job, crown, np.arange(k))
     labels = _tip_labels(job, crown)
     tips, left = len(labels), label_room(labels, 2.4)
     ys = [(tip + 0.5) * TIP for tip in range(tips)]
@@ -75,7 +75,9 @@ def dendrogram(job: Finished) -> Chart:
         cut = crown.heights[rows - k - 1 : rows - k + 1].mean()
         lines.append(Line([cut] * 2, [0, height], MUTED, 0.9, is_dashed=True))
         note += f"The dashed line cuts it into {counted(k, 'cluster')}."
-    x_axis = Axis("Distance at which they merge", limits=(0, 1.03 * max(xs) or 1))
+    low, high = min(xs[tips:]), max(xs)
+    start = max(low - (high - low) / 2, 0) if low < high else 0  # or close merges would be a blur
+    x_axis = Axis("Distance at which they merge", limits=(start, high + (high - start) / 30 or 1))
     return Chart(
         f"Dendrogram of {counted(rows, 'row')}",
         note,
@@ -86,12 +88,13 @@ def dendrogram(job: Finished) -> Chart:
     )
 
 
-def _colours(crown: Crown, clusters: Ints) -> list[str]:
+def _colours(job: Finished, crown: Crown, hues: Ints) -> list[str]:
     """A node has its cluster's colour, unless it spans several."""
+    clusters = job.read("assignments", "cluster")[0].to_numpy()
     pairs = np.unique(crown.tip_of_row * len(clusters) + clusters)
     tips, found = np.divmod(pairs, len(clusters))
     spanned = (np.unique(found[np.isin(tips, under)]) for under in crown.members())
-    return [nth(own[0]) if len(own) == 1 else MUTED for own in spanned]
+    return [nth(hues[own[0]]) if len(own) == 1 else MUTED for own in spanned]
 
 
 def _tip_labels(job: Finished, crown: Crown) -> list[str]:
@@ -115,7 +118,7 @@ def nested(job: Finished) -> Chart:
     levels = [1] * (len(crown.pairs) + 1)
     for pair in crown.pairs:
         levels.append(1 + max(levels[child] for child in pair))
-    colours = _colours(crown, job.read("assignments", "cluster")[0].to_numpy())
+    colours = _colours(job, crown, hues_apart(sample, k))
     outlines: list[Mark] = [
         Line(*(_outline(own / inch, 0.04 + 0.06 * level) * inch).T, colour, 1)
         for under, level, colour in zip(crown.members(), levels, colours, strict=True)

@@ -42,7 +42,7 @@ def wrapped(text: str, room: float, size: float) -> list[str]:
 
 @lru_cache(10_000)
 def _ems(letter: str, is_bold: bool) -> float:
-    font = get_font(findfont(FontProperties(FONT, weight="bold" if is_bold else "normal")))
+    font = get_font(findfont(FontProperties(family=FONT, weight="bold" if is_bold else "normal")))
     if not (glyph := font.get_char_index(ord(letter))):
         return STAND_IN
     font.set_size(100, 72)

@@ -35,7 +35,7 @@ _STYLE: Any = {
     "axes.formatter.limits": (-5, 7),
     "grid.color": FAINT,
 }
-_BADGE = {"boxstyle": "round,pad=0.25", "facecolor": WHITE, "edgecolor": GREY, "alpha": 0.9}
+_BADGE = {"boxstyle": "round,pad=0.25", "facecolor": WHITE, "linewidth": 1.4, "alpha": 0.92}
 
 
 def paint(chart: Chart, format: Format) -> bytes:
@@ -89,7 +89,7 @@ def _paint_panel(axes: Axes, panel: Panel) -> None:
     axes.set_xlim(panel.x.limits)
     axes.set_ylim(panel.y.limits)
     axes.tick_params(which="both", length=0, pad=5, labelsize=8, labelcolor=MUTED)
-    axes.spines["left"].set_visible(panel.y.ticks != "none")
+    axes.spines["left"].set_visible(panel.y.ticks != "none" or bool(panel.y.label))
     _paint_axis(axes.xaxis, panel.x, panel.frame.width)
     _paint_axis(axes.yaxis, panel.y, panel.frame.height)
 
@@ -103,7 +103,7 @@ def _paint_axis(drawn: DrawnAxis, axis: Axis, length: float) -> None:
     elif axis.is_log:
         drawn.set_major_locator(ticker.LogLocator(subs=(1, 3), numticks=20))
     else:
-        most, is_whole = min(round(length * 1.2) + 1, 8), axis.ticks == "whole"
+        most, is_whole = min(round(length * 1.3) + 3, 9), axis.ticks == "whole"
         steps = [1, 2, 5, 10]
         drawn.set_major_locator(
             ticker.MaxNLocator(most, steps=steps, integer=is_whole, min_n_ticks=2 - is_whole)
@@ -165,6 +165,6 @@ def _paint_text(axes: Axes, text: Text) -> None:
         verticalalignment="center_baseline",
         rotation=text.angle,
         rotation_mode="anchor",
-        bbox=_BADGE if text.is_badge else None,
+        bbox=_BADGE | {"edgecolor": text.badge} if text.badge else None,
         zorder=4,
     )

@@ -32,7 +32,7 @@ PLOTS = {
     "dendrogram": Plot(hierarchy.dendrogram, "merges"),
     "nested": Plot(hierarchy.nested, "merges"),
     "tree": Plot(trees.tree, "nodes", ("branch",)),
-    "coverage": Plot(trees.coverage, "rules", ("text", "class", "rows", "confidence")),
+    "coverage": Plot(trees.coverage, "rules", ("text", "rows"), lambda t: "nodes" not in t),
     "confusion": Plot(scores.confusion, "confusion"),
     "importances": Plot(scores.importances, "importances", (), _any("importances", "importance")),
     "ranking": Plot(scores.ranking, "ranking", (), _any("ranking", "rank")),

@@ -9,7 +9,7 @@ from filone.plots.chart import WIDTH, Axis, Chart, Dots, Frame, Line, Mark, Pane
 from filone.plots.colours import MUTED, VIRIDIS, along, shade
 from filone.plots.finished import Finished, Row
 from filone.plots.pieces import MOST_DOTS, ROW, UNDER_AXIS, cloud, colour_bar, label_room, sampled
-from filone.plots.wording import counted, number, part_note, percent
+from filone.plots.wording import counted, part_note, percent, told_apart
 from filone.tables.scan import rows_at
 
 STRONGEST = "-lift,-confidence,-count"
@@ -58,14 +58,14 @@ def graph(job: Finished) -> Chart:
     if_ys, then_ys = (dict(zip(s, _spread(len(s), height), strict=True)) for s in sides)
     marks += [Text(left, y, item, left, "right") for item, y in if_ys.items()]
     marks += [Text(right, y, item, WIDTH - right) for item, y in then_ys.items()]
-    for rule, y, fraction in zip(rules, rule_ys, fractions, strict=True):
+    for rule, y, fraction, lift in zip(rules, rule_ys, fractions, told_apart(*lifts), strict=True):
         colour = shade(VIRIDIS, fraction)
         marks += [_link(left + 0.08, if_ys[i], middle, y, colour) for i in rule["antecedent"]]
         marks += [
             _link(middle + 1.28, y, right - 0.08, then_ys[i], colour) for i in rule["consequent"]
         ]
         marks += [
-            Text(middle + 0.65, y, number(rule["lift"]), align="right", size=8),
+            Text(middle + 0.65, y, lift, align="right", size=8),
             Text(middle + 1.2, y, percent(rule["confidence"]), 1, "right", 8, MUTED),
         ]
     counts = np.array([rule["count"] for rule in rules])
@@ -85,10 +85,7 @@ def _lift_scale(lifts: Floats) -> tuple[Floats, list[str]]:
     low, high = lifts.min(), lifts.max()
     if low == high:
         low, high = low / 2, high * 2
-    marks = np.geomspace(low, high, 5)
-    ticks = [*map(number, marks)]
-    ticks = ticks if len(set(ticks)) == len(ticks) else [f"{mark:.6g}" for mark in marks]
-    return np.log(lifts / low) / np.log(high / low), ticks
+    return np.log(lifts / low) / np.log(high / low), told_apart(*np.geomspace(low, high, 5))
 
 
 def _share_limits(shares: Floats) -> tuple[float, float]:

@@ -20,33 +20,36 @@ from filone.plots.pieces import (
 from filone.plots.wording import counted, number, part_note, percent
 
 MOST_CLASSES = 26
-FULLY_NUMBERED = 12  # classes; with more, only cells with a twentieth of their row get a number
+MOST_NUMBERED = 250  # cells
 
 
 def confusion(job: Finished) -> Chart:
     names, counts = _matrix(job)
-    left, is_crowded = label_room(names, 2.1) + 0.3, len(names) > FULLY_NUMBERED
-    cell = min((WIDTH - left - 1.1) / len(names), 1.25, 5.8 / len(names))
+    room = label_room(names, 2.1)
+    cell = min(min(WIDTH - room - 1.4, 6.2) / len(names), 1.4)
     side, size = cell * len(names), float(np.clip(28 * cell, 7, 11))
-    is_slanted = label_room(names) - 0.2 > cell
-    shares = counts / counts.sum(axis=1, keepdims=True).clip(1)
-    marks: list[Mark] = [Text(0.05, side / 2, "Actual", align="center", is_bold=True, angle=90)]
+    left, is_slanted = (WIDTH + room - side - 0.7) / 2, room - 0.2 > cell
+    shades = np.sqrt(counts / counts.sum(axis=1, keepdims=True).clip(1))  # so rare errors show
+    unnumbered = np.sort(counts, None)[::-1][MOST_NUMBERED:].max(initial=0)
+    marks: list[Mark] = [
+        Text(left - room - 0.2, side / 2, "Actual", align="center", is_bold=True, angle=90)
+    ]
     for place, name in enumerate(names):
         middle, small = (place + 0.5) * cell, min(size + 0.5, 9)
-        marks.append(Text(left - 0.08, middle, name, left - 0.3, "right", small))
+        marks.append(Text(left - 0.08, middle, name, room, "right", small))
         marks.append(
-            Text(left + middle, side + 0.1, name, left - 0.3, "right", small, angle=45)
+            Text(left + middle, side + 0.1, name, room, "right", small, angle=45)
             if is_slanted
             else Text(left + middle, side + 0.14, name, cell, "center", small)
         )
-    for (row, column), share in np.ndenumerate(shares):
+    for (row, column), share in np.ndenumerate(shades):
         x, y = left + column * cell, row * cell
         marks.append(Box(x, y, cell, cell, shade(BLUES, share), WHITE))
-        if share >= 0.05 if is_crowded else counts[row, column]:
-            text, colour = _brief(counts[row, column], cell), WHITE if share > 0.55 else INK
+        if counts[row, column] > unnumbered:
+            text, colour = _brief(counts[row, column], cell), WHITE if share > 0.6 else INK
             fit = min(size, 105 * cell / len(text))
             marks.append(Text(x + cell / 2, y + cell / 2, text, 1, "center", fit, colour))
-    foot = side + (0.72 * (left - 0.3) + 0.2 if is_slanted else 0.4)
+    foot = side + (0.72 * room + 0.2 if is_slanted else 0.4)
     marks.append(Text(left + side / 2, foot, "Predicted", align="center", is_bold=True))
     bar = Frame(left + side + 0.3, 0.3, 0.14, min(side - 0.35, 2.2))
     total = job.count("classes")
@@ -55,9 +58,9 @@ def confusion(job: Finished) -> Chart:
         part_note(min(total, MOST_CLASSES), total, "classes are shown singly: the commonest")
         + f"{percent(job.summary['accuracy'])} are classed correctly. "
         + "Shading is the share of the actual class"
-        + ("; cells under 5% have no number." if is_crowded else "."),
+        + (f"; cells of up to {unnumbered:,} have no number." if unnumbered else "."),
         foot + 0.05,
-        marks + colour_bar(bar, "Share", BLUES, ["0%", "50%", "100%"]),
+        marks + colour_bar(bar, "Share", BLUES, ["0%", "25%", "100%"]),
     )
 
 

@@ -1,24 +1,28 @@
 """A classifier's own form: its tree, its programs or its rules."""
 
+import re
 import textwrap
 
 import numpy as np
 import pyarrow as pa
 
 from filone.data.items import as_text
+from filone.mining.classification.wording import quoted
 from filone.plots.branches import Placed, elbow, placed, stub
 from filone.plots.chart import WIDTH, Box, Chart, Mark, Text
 from filone.plots.colours import FAINT, GREY, MUTED, PALETTE, WHITE, tint
 from filone.plots.finished import Finished, Row
 from filone.plots.pieces import label_room
-from filone.plots.wording import counted, part_note, percent
+from filone.plots.wording import counted, number, part_note, percent
 from filone.tables.query import parse_query
 from filone.tables.scan import page, rows_at
 
 TREE_ROWS, TREE_DEPTH = 16, 5
 MOST_RULES = 12
 GAP = 0.2  # inches between a box and its children
-ROOT = 1.15  # inches
+ROOT = 1.3  # inches
+
+_LONG_DECIMAL = re.compile(r"(?<![\d:])\d+\.\d{5,}(e-?\d+)?")
 
 
 class ClassColours:
@@ -46,14 +50,14 @@ def tree(job: Finished) -> Chart:
     numbers = [spot.node for spot in spots if spot.node is not None]
     found = _with_named_classes(rows_at(job.table("nodes"), np.array(numbers)))
     nodes = dict(zip(numbers, found, strict=True))
-    nodes[0]["branch"] = "All rows"
+    for node in found:
+        node["branch"] = _branch_words(node, nodes.get(node["parent"]))
     colours = ClassColours(job, [node["class"] for node in found])
 
     depth = max(max(spot.depth for spot in spots), 1)
     root = ROOT if len(spots) > 1 else 3
     step = float(np.clip((WIDTH - root - GAP) / depth, 1.85, 3.2))
-    letters = int((step - GAP - 0.14) / 0.068)
-    lines = 1 + any(len(node["branch"]) > letters for node in found)
+    lines = 1 + any(0.064 * len(" ".join(n["branch"])) > step - GAP - 0.14 for n in found)
     tall = 0.29 + 0.14 * lines
     marks: list[Mark] = []
     for spot in spots:
@@ -64,7 +68,7 @@ def tree(job: Finished) -> Chart:
         if spot.node is None:
             marks.append(_left_out(spot, left, y))
             continue
-        marks += _node(nodes[spot.node], Box(left, top, wide, tall), letters, colours)
+        marks += _node(nodes[spot.node], Box(left, top, wide, tall), lines, colours)
         marks += [stub(left + wide, y)] * bool(spot.hidden)
     return Chart(
         f"The tree that predicts {job.spec['input']['target']}",
@@ -77,15 +81,25 @@ def tree(job: Finished) -> Chart:
     )
 
 
-def _node(node: Row, box: Box, letters: int, colours: ClassColours) -> list[Mark]:
+def _branch_words(node: Row, parent: Row | None) -> list[str]:
+    """The column, and what the branch asks of it, so that a long name cannot crowd out the test."""
+    if parent is None:
+        return ["All rows"]
+    test = node["branch"].removeprefix("(").removesuffix(")" * node["branch"].startswith("("))
+    test = test.replace(quoted(parent["column"]), "", 1).strip()
+    if parent["threshold"] is not None:
+        test = _LONG_DECIMAL.sub(lambda found: number(float(found[0]), 5), test).replace("<=", "≤")
+    return [parent["column"], test]
+
+
+def _node(node: Row, box: Box, lines: int, colours: ClassColours) -> list[Mark]:
     is_leaf, colour = node["column"] is None, colours[node["class"]]
     left, room, foot = box.x + 0.07, box.width - 0.14, box.y + box.height
-    first, *rest = textwrap.wrap(node["branch"], letters, break_on_hyphens=False)
+    words = node["branch"] if lines > 1 else [" ".join(node["branch"])]
     count = f"{node['rows']:,}"
     marks: list[Mark] = [
         box._replace(fill=tint(colour) if is_leaf else WHITE, edge=colour if is_leaf else GREY),
-        Text(left, box.y + 0.115, first, room, size=8),
-        Text(left, box.y + 0.255, node["branch"][len(first) :].strip() * bool(rest), room, size=8),
+        *(Text(left, box.y + 0.115 + 0.14 * n, line, room, size=8) for n, line in enumerate(words)),
         Text(left, foot - 0.155, node["class"], room - 0.07 * len(count) - 0.05, "left", 8, is_bold=True),
         Text(left + room, foot - 0.155, count, room, "right", 7.5, MUTED),
         Box(box.x, foot - 0.05, box.width, 0.05, GREY if node["rows"] else FAINT),

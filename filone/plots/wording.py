@@ -3,11 +3,19 @@
 import math
 
 
-def number(value: float) -> str:
-    """Three significant digits, and every digit before the point."""
+def number(value: float, digits: int = 3) -> str:
+    """That many significant digits, and every digit before the point."""
     if not math.isfinite(value):
         return "∞"
-    return (f"{value:,.0f}" if 100 <= abs(value) < 1e12 else f"{value:.3g}").replace("-", "−")
+    is_whole = 10 ** (digits - 1) <= abs(value) < 1e12
+    return (f"{value:,.0f}" if is_whole else f"{value:,.{digits}g}").replace("-", "−")
+
+
+def told_apart(*values: float) -> list[str]:
+    """With as many digits as it takes to show how they differ."""
+    spread, size = max(values) - min(values), max(map(abs, values))
+    digits = math.ceil(math.log10(size / spread)) + 1 if spread else 3
+    return [number(value, min(max(digits, 3), 8)) for value in values]
 
 
 def percent(share: float) -> str:

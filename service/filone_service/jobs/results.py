@@ -1,5 +1,6 @@
 """The tables of a job that has succeeded."""
 
+from functools import partial
 from typing import Annotated
 
 from fastapi import Query, Response
@@ -37,6 +38,13 @@ async def succeeded_job(call: Call, id: str) -> JobRecord:
     return job
 
 
+def result_table(call: Call, job: JobRecord, name: str) -> Table:
+    """Blocks: call it from a thread."""
+    assert job.blob
+    codec = CATALOGUE[job.algorithm].codecs.get(name)
+    return open_table(call.registry.blobs, Blob(call.owner, job.blob), name, codec)
+
+
 @router.get("/{id}/tables/{name}", **TABLE_ROUTE)
 async def get_job_table(
     call: Call, id: str, name: str, view: Annotated[ResultView, Query()]
@@ -46,15 +54,8 @@ async def get_job_table(
     if name not in job.result["tables"]:
         advice = suggestion(name, job.result["tables"])
         raise NotFoundError(f"The job has no table '{name}'. {advice}")
-    algorithm, blobs, blob = (
-        CATALOGUE[job.algorithm],
-        call.registry.blobs,
-        Blob(call.owner, job.blob),
-    )
-
-    def stored(table: str) -> Table:
-        return open_table(blobs, blob, table, algorithm.codecs.get(table))
-
+    algorithm, stored = CATALOGUE[job.algorithm], partial(result_table, call, job)
+    blobs, blob = call.registry.blobs, Blob(call.owner, job.blob)
     if view.k is None and view.height is None:
         return await table_response(call, view, lambda: stored(name))
     if (recut := algorithm.recut) is None or name not in RECUT or None not in (view.k, view.height):

@@ -7,6 +7,7 @@ from pydantic import BaseModel, Discriminator, Field
 
 from filone.errors import Problem
 from filone.jobs import SPEC_MODELS, JobSpec
+from filone.plots.registry import plots_of
 from filone.store.records import JobRecord, Status
 from filone_service.routing import Listing
 
@@ -55,7 +56,7 @@ class ResultTable(BaseModel):
 class JobResult(BaseModel):
     summary: dict[str, Any]
     tables: dict[str, ResultTable]
-    plots: dict[str, str]
+    plots: dict[str, str] = Field(description="By name, its address. `.png` may replace `.svg`.")
 
 
 class Job(BaseModel):
@@ -86,7 +87,9 @@ def show_job(job: JobRecord) -> dict[str, Any]:
             name: {"href": f"{PREFIX}/{job.id}/tables/{name}", **table}
             for name, table in job.result["tables"].items()
         },
-        "plots": {},
+        "plots": {
+            name: f"{PREFIX}/{job.id}/plots/{name}.svg" for name in plots_of(job.result["tables"])
+        },
     }
     return {
         "id": job.id,

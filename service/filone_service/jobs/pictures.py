@@ -1,0 +1,104 @@
+"""The plots and the report of a job that has succeeded."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from typing import Any
+
+from fastapi import APIRouter, FastAPI, Response
+from fastapi.responses import HTMLResponse
+
+from filone.errors import ConflictError, FiloneError, NotFoundError, suggestion
+from filone.plots.chart import Format
+from filone.plots.finished import Finished
+from filone.plots.registry import PLOTS, plots_of
+from filone.plots.studio import Picture, Studio
+from filone.report.page import POLICY, report
+from filone.store.blobs import Blob
+from filone.store.parcels import read_parcel
+from filone.store.records import JobRecord
+from filone.store.tables import DATA, open_table
+from filone_service.jobs.results import result_table, succeeded_job
+from filone_service.jobs.schemas import PREFIX
+from filone_service.routing import Call, Route
+
+MEDIA_TYPES: dict[Format, str] = {"svg": "image/svg+xml", "png": "image/png"}
+_HEADERS = {"Content-Security-Policy": POLICY, "X-Content-Type-Options": "nosniff"}
+_FILE = {"schema": {"type": "string", "format": "binary"}}
+
+
+@asynccontextmanager
+async def _open_studio(_: FastAPI) -> AsyncIterator[dict[str, Any]]:
+    studio = Studio()
+    yield {"studio": studio}
+    await asyncio.to_thread(studio.close)
+
+
+router = APIRouter(prefix=PREFIX, tags=["Jobs"], route_class=Route, lifespan=_open_studio)
+
+
+@router.get(
+    "/{id}/plots/{name}.{format}",
+    response_class=Response,
+    responses={200: {"content": dict.fromkeys(MEDIA_TYPES.values(), _FILE)}},
+)
+async def get_job_plot(call: Call, id: str, name: str, format: Format) -> Response:
+    """The job's `result.plots` lists the names."""
+    job = _finished(call, await succeeded_job(call, id))
+    if name not in (names := plots_of(job.listing)):
+        raise NotFoundError(f"The job has no plot '{name}'. {suggestion(name, names)}")
+    picture = await _draw(call, job, name, format)
+    return Response(picture.content, headers=_HEADERS, media_type=MEDIA_TYPES[format])
+
+
+@router.get("/{id}/report", response_class=HTMLResponse)
+async def get_job_report(call: Call, id: str) -> Response:
+    """One page that loads nothing else: findings, warnings, plots, top rows and the spec."""
+    record = await succeeded_job(call, id)
+    job, dataset = _finished(call, record), await _dataset_name(call, record.spec["dataset"])
+
+    async def picture_or_reason(name: str) -> Picture | FiloneError:
+        try:
+            return await _draw(call, job, name, "svg")
+        except ConflictError as reason:
+            return reason
+
+    names = plots_of(job.listing)
+    pictures = await asyncio.gather(*map(picture_or_reason, names))
+    assert record.finished_at
+    page = await asyncio.to_thread(
+        report,
+        job,
+        id=id,
+        dataset=dataset,
+        ended=record.finished_at,
+        warnings=record.warnings,
+        pictures=dict(zip(names, pictures, strict=True)),
+    )
+    return HTMLResponse(page, headers=_HEADERS)
+
+
+async def _draw(call: Call, job: Finished, name: str, format: Format) -> Picture:
+    studio: Studio = call.state.studio
+    return await asyncio.wrap_future(studio.submit(lambda: PLOTS[name].chart(job), format))
+
+
+async def _dataset_name(call: Call, id: str) -> str:
+    try:
+        return (await call.registry.datasets.get(call.owner, id)).name
+    except NotFoundError:
+        return "a deleted data set"
+
+
+def _finished(call: Call, job: JobRecord) -> Finished:
+    assert job.result and job.blob
+    blobs, result = call.registry.blobs, Blob(call.owner, job.blob)
+    dataset = Blob(call.owner, job.data[job.spec["dataset"]].blob)
+    return Finished(
+        job.spec,
+        job.result["summary"],
+        job.result["tables"],
+        table=lambda name: result_table(call, job, name),
+        learned=lambda: read_parcel(blobs, result),
+        dataset=lambda: open_table(blobs, dataset, DATA),
+    )
