@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from filone.arrays import Floats, Ints
-from filone.plots.chart import Line
-from filone.plots.colours import GREY
+from filone.plots.chart import Line, Text
+from filone.plots.colours import GREY, MUTED
 
 MOST_CHILDREN = 10
 
@@ -21,19 +21,19 @@ class Placed(NamedTuple):
 
 
 def placed(parents: Ints, weights: Floats | Ints, most_rows: int, deepest: int) -> list[Placed]:
-    """Opens the weightiest nodes first. Node 0 is the root, and comes last."""
+    """Opens the weightiest nodes first, then the shallowest. Node 0 is the root, and comes last."""
     opened: dict[int, list[int]] = {}
     fanouts = np.bincount(parents[1:], minlength=len(parents))
     waiting, spare = [(0.0, 0, 0)], most_rows - 1
     while waiting:
-        _, node, depth = heapq.heappop(waiting)
+        _, depth, node = heapq.heappop(waiting)
         rows = min(fanouts[node], MOST_CHILDREN)
         if 0 < rows <= spare + 1 and depth < deepest:
             children = np.flatnonzero(parents[1:] == node) + 1
             kept = np.argsort(-weights[children], kind="stable")[: rows - (rows < len(children))]
             opened[node], spare = children[np.sort(kept)].tolist(), spare - rows + 1
             for child in opened[node]:
-                heapq.heappush(waiting, (-float(weights[child]), child, depth + 1))
+                heapq.heappush(waiting, (-float(weights[child]), depth + 1, child))
 
     done: list[Placed] = []
     free_rows = iter(range(most_rows))
@@ -55,6 +55,10 @@ def placed(parents: Ints, weights: Floats | Ints, most_rows: int, deepest: int) 
 def elbow(x: float, y: float, parent_y: float, gap: float) -> Line:
     """To a box's left side from its parent, which ends `gap` before it."""
     return Line([x - gap, x - gap / 2, x - gap / 2, x], [parent_y, parent_y, y, y], GREY, 1)
+
+
+def left_out(spot: Placed, x: float, y: float) -> Text:
+    return Text(x + 0.05, y, f"{spot.hidden:,} more branches", size=8, colour=MUTED)
 
 
 def stub(x: float, y: float) -> Line:

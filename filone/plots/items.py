@@ -3,6 +3,7 @@
 from collections import Counter
 
 import numpy as np
+import pyarrow.compute as pc
 
 from filone.plots.chart import WIDTH, Axis, Box, Chart, Dots, Frame, Line, Mark, Panel, Text
 from filone.plots.colours import BLUE, FAINT, MUTED
@@ -19,7 +20,7 @@ def frequencies(job: Finished) -> Chart:
     """An item is at least as common as any itemset that has it, and closed ones make that exact."""
     table = job.table("itemsets")
     assert table.vocabulary is not None
-    names, baskets = table.vocabulary, int(table.layout.constants["baskets"])
+    names, baskets = table.vocabulary, job.summary["baskets"]
     counts = np.zeros(len(names), np.int64)
     is_exact = np.full(len(names), job.spec["params"].get("itemsets") == "closed")
     for chunk in table.chunks():
@@ -40,7 +41,9 @@ def frequencies(job: Finished) -> Chart:
 
 
 def intervals(job: Finished) -> Chart:
-    itemsets = job.top("itemsets", "-count", MOST_ITEMSETS)
+    ranked = job.read("itemsets").sort_by([("count", "descending")])
+    itemsets = ranked.filter(pc.greater(pc.list_value_length(ranked["intervals"]), 0))
+    itemsets = itemsets[:MOST_ITEMSETS].to_pylist()
     uses = Counter(part["column"] for itemset in itemsets for part in itemset["intervals"])
     columns = [column for column, _ in uses.most_common(MOST_COLUMNS)]
     across = -(-len(columns) // -(-len(columns) // ACROSS))
@@ -67,11 +70,13 @@ def intervals(job: Finished) -> Chart:
                 Text(0.7, top + y, percent(itemset["support"]), align="right", size=8.5)
                 for y, itemset in zip(ys, itemsets, strict=True)
             ]
+    has_categories = any(len(each["items"]) > len(each["intervals"]) for each in itemsets)
     return Chart(
         "The intervals of the commonest itemsets",
         part_note(len(itemsets), job.count("itemsets"), "itemsets are shown")
         + part_note(len(columns), len(uses), "columns are shown")
-        + "Each row is an itemset: values that lie in all its intervals occur together.",
+        + "Each row is an itemset: values that lie in all its intervals occur together."
+        + " Items of categories are left out." * has_categories,
         top + height + 0.25,
         marks,
         panels,

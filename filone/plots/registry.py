@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from filone.plots import clusters, evolution, hierarchy, items, rules, scores, trees
+from filone.plots import clusters, evolution, hierarchy, items, programs, rules, scores, trees
 from filone.plots.chart import Chart
 from filone.plots.finished import Finished, Listing, has
 
@@ -32,7 +32,8 @@ PLOTS = {
     "dendrogram": Plot(hierarchy.dendrogram, "merges"),
     "nested": Plot(hierarchy.nested, "merges"),
     "tree": Plot(trees.tree, "nodes", ("branch",)),
-    "coverage": Plot(trees.coverage, "rules", ("text", "rows"), lambda t: "nodes" not in t),
+    "program": Plot(programs.program, "nodes", ("program",)),
+    "coverage": Plot(trees.coverage, "rules", ("text", "rows"), lambda t: "tree" not in t),
     "confusion": Plot(scores.confusion, "confusion"),
     "importances": Plot(scores.importances, "importances", (), _any("importances", "importance")),
     "ranking": Plot(scores.ranking, "ranking", (), _any("ranking", "rank")),

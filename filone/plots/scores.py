@@ -55,7 +55,7 @@ def confusion(job: Finished) -> Chart:
     total = job.count("classes")
     return Chart(
         f"Confusion matrix of {counted(int(counts.sum()), 'test row')}",
-        part_note(min(total, MOST_CLASSES), total, "classes are shown singly: the commonest")
+        part_note(min(total, MOST_CLASSES), total, "classes are shown singly; the corner cell pools hits and misses")
         + f"{percent(job.summary['accuracy'])} are classed correctly. "
         + "Shading is the share of the actual class"
         + (f"; cells of up to {unnumbered:,} have no number." if unnumbered else "."),

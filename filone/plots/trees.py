@@ -1,4 +1,4 @@
-"""A classifier's own form: its tree, its programs or its rules."""
+"""A classifier's own form: its tree or its rules."""
 
 import re
 import textwrap
@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from filone.data.items import as_text
 from filone.mining.classification.wording import quoted
-from filone.plots.branches import Placed, elbow, placed, stub
+from filone.plots.branches import elbow, left_out, placed, stub
 from filone.plots.chart import WIDTH, Box, Chart, Mark, Text
 from filone.plots.colours import FAINT, GREY, MUTED, PALETTE, WHITE, tint
 from filone.plots.finished import Finished, Row
@@ -66,14 +66,14 @@ def tree(job: Finished) -> Chart:
         if spot.parent_row is not None:
             marks.append(elbow(left, y, spot.parent_row * (tall + 0.09) + tall / 2, GAP))
         if spot.node is None:
-            marks.append(_left_out(spot, left, y))
+            marks.append(left_out(spot, left, y))
             continue
         marks += _node(nodes[spot.node], Box(left, top, wide, tall), lines, colours)
         marks += [stub(left + wide, y)] * bool(spot.hidden)
     return Chart(
         f"The tree that predicts {job.spec['input']['target']}",
-        _cut_note(len(numbers), len(parents))
-        + "A box has its condition, its commonest class and its training rows; leaves are tinted.",
+        part_note(len(numbers), len(parents), "nodes are shown; dashes lead to the rest")
+        + "A box has its condition, class and training rows. Leaves are tinted.",
         max(spot.row for spot in spots) * (tall + 0.09) + tall,
         marks,
         key=colours.key,
@@ -112,37 +112,31 @@ def _node(node: Row, box: Box, lines: int, colours: ClassColours) -> list[Mark]:
     return marks
 
 
-def _left_out(spot: Placed, left: float, y: float) -> Text:
-    return Text(left + 0.05, y, f"{spot.hidden:,} more branches", size=8, colour=MUTED)
-
-
-def _cut_note(shown: int, total: int) -> str:
-    return part_note(shown, total, "nodes are shown; dashes lead to the rest")
-
-
 def coverage(job: Finished) -> Chart:
-    table = job.table("rules")
-    found = page(table, parse_query(table, "-rows"), 0, MOST_RULES).rows
-    rules = _with_named_classes(found.select(["text", "class", "rows", "confidence"]))
+    """In the model's own order, in which the first rule that a row meets decides."""
+    table = job.read("rules")
+    widest = np.argsort(-table["rows"].to_numpy(), kind="stable")[:MOST_RULES]
+    rules = _with_named_classes(table.take(np.sort(widest)).combine_chunks().to_batches()[0])
     colours = ClassColours(job, [rule["class"] for rule in rules])
-    most, y = rules[0]["rows"] or 1, 0.0
+    scale, y = (WIDTH - 2.2) / max(rule["rows"] or 1 for rule in rules), 0.0
     marks: list[Mark] = []
     for rule in rules:
-        lines = textwrap.wrap(rule["text"], 122, break_on_hyphens=False)
-        for line in lines if len(lines) <= 3 else [*lines[:2], f"… {lines[-1]}"]:
+        lines = textwrap.wrap(rule["text"], 120, break_on_hyphens=False)
+        for line in lines if len(lines) <= 3 else [lines[0], f"… {lines[-2]}", lines[-1]]:
             marks.append(Text(0, y + 0.07, line, size=8.5))
             y += 0.16
-        length, colour = (WIDTH - 2.2) * rule["rows"] / most, colours[rule["class"]]
-        right = "" if rule["confidence"] is None else f", {percent(rule['confidence'])} right"
+        rows, colour = rule["rows"], colours[rule["class"]]
+        right = rule["right"] if "right" in rule else rows * (rule["confidence"] or 0)
+        words = counted(rows, "row") + (f", {percent(right / rows)} right" if rows else "")
         marks += [
-            Box(0, y + 0.03, length, 0.12, tint(colour, 0.3)),
-            Box(0, y + 0.03, length * (rule["confidence"] or 0), 0.12, colour),
-            Text(length + 0.07, y + 0.09, counted(rule["rows"], "row") + right, size=8, colour=MUTED),
+            Box(0, y + 0.03, scale * rows, 0.12, tint(colour, 0.3)),
+            Box(0, y + 0.03, scale * right, 0.12, colour),
+            Text(scale * rows + 0.07, y + 0.09, words, size=8, colour=MUTED),
         ]
         y += 0.32
     return Chart(
-        "The rules that cover the most rows",
-        part_note(len(rules), len(table), "rules are shown")
+        "The rules, and the rows that each decides",
+        part_note(len(rules), len(table), "rules are shown: the widest")
         + "A bar is the rule's training rows; its pale end is those that it gets wrong.",
         y - 0.15,
         marks,

@@ -6,13 +6,17 @@ from typing import Any, NamedTuple
 from filone.plots.finished import Finished
 from filone.plots.wording import number, percent
 
-LONGEST = 300  # characters
-MOST_PARTS = 12  # of a list or an object
-#: Tables that their plots show better than ten rows could.
-PLOTTED = {"nodes", "tree", "merges", "history", "confusion", "profiles"}
+LONGEST = 600  # characters
+MOST_PARTS = 20  # of a list or an object
+#: Tables that plots show better than ten rows could.
+PLOTTED = {"nodes", "tree", "merges", "history", "confusion", "profiles", "folds"}
 #: Columns that are for programs, or that say again what others do.
 MINOR = {"conditions", "node", "antecedent_count", "consequent_count", "correlation", "intervals"}
+#: Numbers that name something, and so are never rounded.
+LABELS = {"class", "row", "transaction", "id"}
+#: A word in the name of a measure that is shown as a percentage.
 SHARES = {"support", "confidence", "coverage", "importance", "precision", "recall", "error"}
+SHARES |= {"accuracy", "probability", "completeness"}
 
 
 class Column(NamedTuple):
@@ -33,17 +37,19 @@ def cell(value: Any, name: str = "") -> str:
             return "–"
         case bool():
             return str(value).lower()
+        case int() | float() if name in LABELS:
+            return str(value)
         case int():
-            return f"{value:,}" if name in ("count", "rows", "size", "support") else str(value)
+            return f"{value:,}"
         case float():
-            is_share = name in SHARES or name.endswith(("accuracy", "_error", "_low", "_high"))
+            is_share = not SHARES.isdisjoint(name.split("_"))
             return percent(value) if is_share and 0 <= value <= 1 else number(value)
         case dict():
             return cell([f"{key}: {cell(part)}" for key, part in value.items()])
         case list():
             more = [f"and {len(value) - MOST_PARTS:,} more"] * (len(value) > MOST_PARTS)
             joint = "; " if value and isinstance(value[0], dict) else ", "
-            return _cut(joint.join([*map(cell, value[:MOST_PARTS]), *more]))
+            return _cut(joint.join([*(cell(part, name) for part in value[:MOST_PARTS]), *more]))
     return _cut(str(value))
 
 
@@ -52,8 +58,9 @@ def _cut(text: str) -> str:
 
 
 def excerpts(job: Finished) -> Iterator[Excerpt]:
-    """Each table's preview, with rules first."""
-    for name in sorted(job.listing.keys() - PLOTTED, key=["rules", "clusters", *job.listing].index):
+    """Each table's preview, with the model's own first."""
+    roles = {job.spec["input"]["id"]: "id"}
+    for name in sorted(job.listing.keys() - PLOTTED, key=["programs", "rules", "clusters", *job.listing].index):
         rows = job.preview(name)
         filled = {c: [r[c] for r in rows if r[c] is not None] for c in job.listing[name]["columns"]}
         columns = [
@@ -62,5 +69,5 @@ def excerpts(job: Finished) -> Iterator[Excerpt]:
             if values and column not in MINOR
         ]
         if rows:
-            shown = [[cell(row[column], column) for column, _ in columns] for row in rows]
+            shown = [[cell(row[column], roles.get(column, column)) for column, _ in columns] for row in rows]
             yield Excerpt(name, job.count(name), columns, shown)

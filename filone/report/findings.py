@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import takewhile
+from operator import itemgetter
 
 from filone.plots.clusters import largest_profiles, trait_words
 from filone.plots.finished import Finished, Row
@@ -32,15 +33,14 @@ def findings(job: Finished) -> list[str]:
 def _associations(job: Finished) -> Iterator[str]:
     found = counted(job.count("itemsets"), "frequent itemset")
     found += f" and {counted(job.count('rules'), 'rule')}" if "rules" in job.listing else ""
-    baskets = job.table("itemsets").layout.constants["baskets"]
-    yield f"The job found {found} in {counted(int(baskets), 'basket')}."
-    for itemset in job.preview("itemsets")[:1]:
-        yield f"The commonest is {_listed(itemset['items'])}, in {percent(itemset['support'])} of them."
+    yield f"The job found {found} in {counted(job.summary['baskets'], 'basket')}."
+    if itemset := max(job.preview("itemsets"), key=itemgetter("count"), default=None):
+        yield f"{percent(itemset['support'])} of them have {_listed(itemset['items'])}."
     for rule in _unrelated(job.preview("rules") if "rules" in job.listing else [])[:3]:
         yield (
             f"Of baskets with {_listed(rule['antecedent'])}, {percent(rule['confidence'])} also "
             f"have {_listed(rule['consequent'])}: {number(rule['lift'])} times as often as "
-            f"baskets at large. {rule['count']:,} have them all."
+            f"baskets at large. The rule rests on {counted(rule['count'], 'basket')}."
         )
 
 
@@ -133,7 +133,7 @@ def _predictions(job: Finished) -> Iterator[str]:
 
 
 def _quoted(value: object) -> str:
-    return f"“{cell(value)}”"
+    return f"“{cell(value, 'class')}”"
 
 
 def _listed(items: list[str]) -> str:

@@ -56,7 +56,7 @@ def report(
         summary={
             name: cell(value, name)
             for name, value in job.summary.items()
-            if value is not None and name != "tree"  # which is plotted
+            if value is not None and name not in ("tree", "text", "formula")  # the model, shown above
         },
         spec=dict(_settings({name: job.spec.get(name) for name in SPEC})),
     )
