@@ -1,4 +1,4 @@
-"""The palette: Okabe and Ito's, and ramps that darken steadily, so that colour blindness is safe."""
+"""Colours that colour-blind readers can tell apart: after Okabe and Ito, and ramps that darken."""
 
 import numpy as np
 from numpy.typing import ArrayLike

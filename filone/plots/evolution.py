@@ -18,8 +18,8 @@ def history(job: Finished) -> Chart:
     table = job.read("history", "run", "island", "generation", "best", "mean")
     all_runs, all_islands = np.unique(table["run"]), np.unique(table["island"])
     runs, islands = all_runs[:MOST_RUNS].tolist(), all_islands[: len(PALETTE)].tolist()
-    is_error = job.has("clusters")
-    measure = "Sum of squared errors" if is_error else "Fitness"
+    is_loss = job.has("clusters") or _best_is_lowest(table)
+    measure = "Sum of squared errors" if job.has("clusters") else "Loss" if is_loss else "Fitness"
     across, height, top = (1, 4.0, 0.0) if len(runs) == 1 else (2, 1.7, 0.3)
     marks: list[Mark] = []
     panels = []
@@ -28,7 +28,7 @@ def history(job: Finished) -> Chart:
         own = table.filter(pc.equal(table["run"], run))
         curves = [mark for island in islands for mark in _curves(own, island)]
         frame = Frame(left, down, WIDTH / across - 0.9, height)
-        y_axis = Axis("" if place % 2 else measure)
+        y_axis = Axis("" if place % 2 else measure, limits=_limits(own))
         panels.append(Panel(frame, Axis("Generation", "whole"), y_axis, curves))
         marks += [Text(left, down - 0.27, f"Run {run}", is_bold=True)] * (len(runs) > 1)
     return Chart(
@@ -36,11 +36,35 @@ def history(job: Finished) -> Chart:
         part_note(len(runs), len(all_runs), "runs are shown")
         + part_note(len(islands), len(all_islands), "islands are shown")
         + "A strong line is a population's best, and a pale one its mean. "
-        + f"{'Lower' if is_error else 'Higher'} is better.",
+        + f"{'Lower' if is_loss else 'Higher'} is better.",
         down + height + UNDER_AXIS,
         marks,
         panels,
         key=[(f"Island {island}", nth(island)) for island in islands if len(islands) > 1],
+    )
+
+
+def _best_is_lowest(history: pa.Table) -> bool:
+    best, mean = history["best"].to_numpy(), history["mean"].to_numpy()
+    return bool((best < mean).sum() > (best > mean).sum())
+
+
+def _limits(run: pa.Table) -> tuple[float, float] | None:
+    """A few wild means run off the panel, or they would flatten everything else."""
+    best, mean = (
+        cells[np.isfinite(cells)] for cells in map(np.array, run.select(["best", "mean"]))
+    )
+    if not len(best) or not len(mean):
+        return None
+    core = np.append(best, np.median(mean))
+    low, high = core.min(), core.max()
+    low, high = np.clip(
+        [min(low, mean.min()), max(high, mean.max())], 2 * low - high, 2 * high - low
+    )
+    return (
+        (low - (high - low) / 20, high + (high - low) / 20)
+        if high - low > 1e-9 * abs(high)
+        else None
     )
 
 

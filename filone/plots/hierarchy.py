@@ -83,7 +83,11 @@ def dendrogram(job: Finished) -> Chart:
         note,
         height + UNDER_AXIS,
         [Text(left, ys[tip], label, left, "right", 8) for tip, label in enumerate(labels)],
-        [Panel(Frame(left + 0.08, 0, WIDTH - left - 0.2, height), x_axis, rows_axis(height), lines)],
+        [
+            Panel(
+                Frame(left + 0.08, 0, WIDTH - left - 0.2, height), x_axis, rows_axis(height), lines
+            )
+        ],
         key=[(f"Cluster {cluster}", nth(cluster)) for cluster in range(k) if k <= len(PALETTE)],
     )
 
@@ -113,14 +117,17 @@ def nested(job: Finished) -> Chart:
     crown = Crown.of(job, min(max(2 * k, 6), MOST_NESTED))
     chart = scatter_chart(job, sample)
     (panel,) = chart.panels
-    points, tips = np.column_stack([sample.plane.x, sample.plane.y]), crown.tip_of_row[sample.places]
+    points, tips = (
+        np.column_stack([sample.plane.x, sample.plane.y]),
+        crown.tip_of_row[sample.places],
+    )
     inch = np.where(np.ptp(points, axis=0) > 0, np.ptp(points, axis=0), 1) / panel.frame[2:]
     levels = [1] * (len(crown.pairs) + 1)
     for pair in crown.pairs:
         levels.append(1 + max(levels[child] for child in pair))
     colours = _colours(job, crown, hues_apart(sample, k))
     outlines: list[Mark] = [
-        Line(*(_outline(own / inch, 0.04 + 0.06 * level) * inch).T, colour, 1)
+        _outline(own, (0.04 + 0.06 * level) * inch, colour)
         for under, level, colour in zip(crown.members(), levels, colours, strict=True)
         if len(own := points[np.isin(tips, under)])
     ]
@@ -133,9 +140,9 @@ def nested(job: Finished) -> Chart:
     )
 
 
-def _outline(points: Floats, margin: float) -> Floats:
+def _outline(points: Floats, margins: Floats, colour: str) -> Line:
     """The convex hull, widened and rounded: the furthest point in each direction, and a step on."""
     angles = np.linspace(0, 2 * np.pi, 121)
     directions = np.column_stack([np.cos(angles), np.sin(angles)])
-    outline: Floats = points[(directions @ points.T).argmax(axis=1)] + margin * directions
-    return outline
+    x, y = (points[(directions @ (points / margins).T).argmax(axis=1)] + margins * directions).T
+    return Line(x, y, colour, 1)

@@ -30,7 +30,11 @@ def frequencies(job: Finished) -> Chart:
     known = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
     shown = known[:MOST_BARS].tolist()
     bars = [
-        Bar(names[n].as_py(), counts[n], ("" if is_exact[n] else "≥ ") + percent(counts[n] / baskets))
+        Bar(
+            names[n].as_py(),
+            counts[n],
+            ("" if is_exact[n] else "≥ ") + percent(counts[n] / baskets),
+        )
         for n in shown
     ]
     note = part_note(len(shown), len(known), "frequent items are shown")

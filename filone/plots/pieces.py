@@ -57,15 +57,15 @@ def cloud(x: ArrayLike, y: ArrayLike, colours: Floats) -> Dots:
     return Dots(x, y, colours, float(area), float(np.interp(crowding, [1, 4], [0.95, 0.7])))
 
 
-def colour_bar(
-    frame: Frame, label: str, ramp: tuple[str, ...], ticks: Sequence[str]
-) -> list[Mark]:
+def colour_bar(frame: Frame, label: str, ramp: tuple[str, ...], ticks: Sequence[str]) -> list[Mark]:
     """Upright, with `ticks` evenly spaced from its foot to its head."""
     left, top, width, height = frame
     marks: list[Mark] = [Text(left, top - 0.18, label, size=8.5)]
     for step in np.linspace(1, 0, 48):
         colour = shade(ramp, step)
-        marks.append(Box(left, top + (1 - step) * height * 47 / 48, width, height / 48, colour, colour))
+        marks.append(
+            Box(left, top + (1 - step) * height * 47 / 48, width, height / 48, colour, colour)
+        )
     for tick, y in zip(ticks, np.linspace(top + height, top, len(ticks)), strict=True):
         marks.append(Text(left + width + 0.07, y, tick, size=8, colour=MUTED))
     return marks

@@ -11,19 +11,20 @@ from filone.plots.finished import Finished
 from filone.plots.wording import part_note
 
 MOST_PROGRAMS = 4
-MOST_ROWS, DEEPEST = 40, 9
-OPERATOR, GAP, ROW = 0.5, 0.2, 0.23  # inches
+MOST_ROWS, DEEPEST = 40, 8
+OPERATOR, GAP, ROW = 0.62, 0.18, 0.23  # inches
 
 
 def program(job: Finished) -> Chart:
     nodes = job.read("nodes", "program", "parent", "text")
     programs = job.read("programs", "program", "class")[:MOST_PROGRAMS]
     classes = as_text(programs["class"].combine_chunks()).to_pylist()
+    target = job.spec["input"]["target"]
     marks: list[Mark] = []
     top, shown = 0.0, 0
     for number, label in zip(programs["program"], classes, strict=True):
         if label is not None:
-            marks.append(Text(0, top + 0.05, f"Is it {label}?", is_bold=True))
+            marks.append(Text(0, top + 0.05, f"{target} = {label}?", is_bold=True))
             top += 0.25
         _, parents, texts = nodes.filter(pc.equal(nodes["program"], number)).columns
         above = parents.fill_null(0).to_numpy()
@@ -40,8 +41,7 @@ def program(job: Finished) -> Chart:
             shown += 1
         top += (max(spot.row for spot in spots) + 1) * ROW + 0.2
     return Chart(
-        f"The {'programs that predict' if len(programs) > 1 else 'program that predicts'} "
-        + job.spec["input"]["target"],
+        f"The {'programs that predict' if len(programs) > 1 else 'program that predicts'} {target}",
         part_note(len(programs), job.count("programs"), "programs are shown")
         + part_note(shown, len(nodes), "nodes are shown; dashes lead to the rest")
         + "An operator takes its arguments from the right, from top to bottom.",

@@ -152,7 +152,7 @@ def _projected(features: Floats, what: str, is_discrete: bool) -> Plane:
 
 
 def principal_components(features: Floats) -> tuple[Floats, Floats]:
-    """Each row's first two, and their shares of the variance. Subspace iteration suits any width."""
+    """Each row's first two, and their shares of the variance. By subspace iteration: it scales."""
     centred = features - features.mean(axis=0)
     centred /= np.abs(centred).max(initial=0) or 1  # so that squares neither vanish nor overflow
     basis = np.random.default_rng(0).normal(size=(centred.shape[1], 12))

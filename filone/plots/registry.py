@@ -28,7 +28,7 @@ PLOTS = {
     "scatter": Plot(clusters.scatter, "assignments"),
     "profiles": Plot(clusters.profiles, "profiles", (), lambda t: t["clusters"]["rows"] > 1),
     "sizes": Plot(clusters.sizes, "clusters"),
-    "sweep": Plot(clusters.sweep, "sweep", (), _any("sweep", "silhouette", "sse", "cost")),
+    "sweep": Plot(clusters.sweep, "sweep", (), _any("sweep", "silhouette")),
     "dendrogram": Plot(hierarchy.dendrogram, "merges"),
     "nested": Plot(hierarchy.nested, "merges"),
     "tree": Plot(trees.tree, "nodes", ("branch",)),

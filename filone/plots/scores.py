@@ -55,7 +55,11 @@ def confusion(job: Finished) -> Chart:
     total = job.count("classes")
     return Chart(
         f"Confusion matrix of {counted(int(counts.sum()), 'test row')}",
-        part_note(min(total, MOST_CLASSES), total, "classes are shown singly; the corner cell pools hits and misses")
+        part_note(
+            min(total, MOST_CLASSES),
+            total,
+            "classes are shown singly; the corner cell pools hits and misses",
+        )
         + f"{percent(job.summary['accuracy'])} are classed correctly. "
         + "Shading is the share of the actual class"
         + (f"; cells of up to {unnumbered:,} have no number." if unnumbered else "."),
@@ -110,7 +114,9 @@ def ranking(job: Finished) -> Chart:
             Text(0, y + 0.23, detail, left - 0.15, size=7.5, colour=MUTED),
             *(
                 Text(x, y + 0.15, cell, align="right")
-                for x, cell in zip(columns.values(), cells[:1] if is_baseline else cells, strict=False)
+                for x, cell in zip(
+                    columns.values(), cells[:1] if is_baseline else cells, strict=False
+                )
             ),
         ]
         spreads += [

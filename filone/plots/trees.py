@@ -12,10 +12,8 @@ from filone.plots.branches import elbow, left_out, placed, stub
 from filone.plots.chart import WIDTH, Box, Chart, Mark, Text
 from filone.plots.colours import FAINT, GREY, MUTED, PALETTE, WHITE, tint
 from filone.plots.finished import Finished, Row
-from filone.plots.pieces import label_room
 from filone.plots.wording import counted, number, part_note, percent
-from filone.tables.query import parse_query
-from filone.tables.scan import page, rows_at
+from filone.tables.scan import rows_at
 
 TREE_ROWS, TREE_DEPTH = 16, 5
 MOST_RULES = 12
@@ -100,7 +98,15 @@ def _node(node: Row, box: Box, lines: int, colours: ClassColours) -> list[Mark]:
     marks: list[Mark] = [
         box._replace(fill=tint(colour) if is_leaf else WHITE, edge=colour if is_leaf else GREY),
         *(Text(left, box.y + 0.115 + 0.14 * n, line, room, size=8) for n, line in enumerate(words)),
-        Text(left, foot - 0.155, node["class"], room - 0.07 * len(count) - 0.05, "left", 8, is_bold=True),
+        Text(
+            left,
+            foot - 0.155,
+            node["class"],
+            room - 0.07 * len(count) - 0.05,
+            "left",
+            8,
+            is_bold=True,
+        ),
         Text(left + room, foot - 0.155, count, room, "right", 7.5, MUTED),
         Box(box.x, foot - 0.05, box.width, 0.05, GREY if node["rows"] else FAINT),
     ]

@@ -60,7 +60,9 @@ def _cut(text: str) -> str:
 def excerpts(job: Finished) -> Iterator[Excerpt]:
     """Each table's preview, with the model's own first."""
     roles = {job.spec["input"]["id"]: "id"}
-    for name in sorted(job.listing.keys() - PLOTTED, key=["programs", "rules", "clusters", *job.listing].index):
+    for name in sorted(
+        job.listing.keys() - PLOTTED, key=["programs", "rules", "clusters", *job.listing].index
+    ):
         rows = job.preview(name)
         filled = {c: [r[c] for r in rows if r[c] is not None] for c in job.listing[name]["columns"]}
         columns = [
@@ -69,5 +71,8 @@ def excerpts(job: Finished) -> Iterator[Excerpt]:
             if values and column not in MINOR
         ]
         if rows:
-            shown = [[cell(row[column], roles.get(column, column)) for column, _ in columns] for row in rows]
+            shown = [
+                [cell(row[column], roles.get(column, column)) for column, _ in columns]
+                for row in rows
+            ]
             yield Excerpt(name, job.count(name), columns, shown)

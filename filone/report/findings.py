@@ -58,8 +58,10 @@ def _clusters(job: Finished) -> Iterator[str]:
     yield f"The job found {counted(k, 'cluster')} in {counted(rows, 'row')}{rest}."
     if (silhouette := job.summary["silhouette"]) is not None:
         reading = next(words for least, words in SEPARATION.items() if silhouette > least)
-        best = f", the best of the {job.count('sweep')} values of k tried" if job.has("sweep") else ""
-        yield f"By their silhouette of {number(round(silhouette, 2))}{best}, the clusters {reading}."
+        best = (
+            f", the best of the {job.count('sweep')} values of k tried" if job.has("sweep") else ""
+        )
+        yield f"The clusters {reading}: their silhouette is {number(round(silhouette, 2))}{best}."
     for cluster, traits in largest_profiles(job, MOST_CLUSTERS) if k > 1 else []:
         marked = [_trait(trait) for trait in traits[:3] if abs(trait["z"]) >= 0.25]
         size = f"{counted(cluster['size'], 'row')}, {percent(cluster['size'] / rows)}"

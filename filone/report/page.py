@@ -56,7 +56,8 @@ def report(
         summary={
             name: cell(value, name)
             for name, value in job.summary.items()
-            if value is not None and name not in ("tree", "text", "formula")  # the model, shown above
+            if value is not None
+            and name not in ("tree", "text", "formula")  # the model, shown above
         },
         spec=dict(_settings({name: job.spec.get(name) for name in SPEC})),
     )

@@ -2,6 +2,10 @@
 
 from xml.etree import ElementTree
 
+import numpy as np
+import polars as pl
+import pyarrow as pa
+
 from filone.data.input import Input
 from filone.mining.algorithm import Preview
 from filone.plots.finished import Finished
@@ -21,7 +25,12 @@ def finished(algorithm, data, params, **input):
         for name, table in result.tables.items()
     }
     return Finished(
-        spec, result.summary, listing, result.tables.get, lambda: result.model.learned, lambda: dataset
+        spec,
+        result.summary,
+        listing,
+        result.tables.get,
+        lambda: result.model.learned,
+        lambda: dataset,
     )
 
 
@@ -30,7 +39,21 @@ def listed(table, sort=None):
     return {"rows": len(table), "columns": table.layout.columns, "preview": preview}
 
 
+def csv_of(table):
+    return pl.DataFrame(table).write_csv()
+
+
 def texts_of(svg):
     """Fails unless it is well-formed."""
     elements = ElementTree.fromstring(svg).iter("{http://www.w3.org/2000/svg}text")
     return ["".join(element.itertext()) for element in elements]
+
+
+def blobs(rows, columns, classes=3):
+    random = np.random.default_rng(0)
+    labels = random.integers(classes, size=rows)
+    points = 9 * random.normal(size=(classes, columns))[labels] + random.normal(
+        size=(rows, columns)
+    )
+    cells = {f"x{place}": cells for place, cells in enumerate(points.T)}
+    return pa.table(cells | {"class": labels.astype(str)})
