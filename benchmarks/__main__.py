@@ -6,6 +6,7 @@ from pathlib import Path
 from benchmarks import (
     associations,
     clustering,
+    everything,
     evolution,
     kmeans,
     latency,
@@ -39,6 +40,8 @@ SUITES = {
     "trees": trees.growth,
     "trees-large": trees.large,
     "trees-predict": trees.prediction,
+    "everything": everything.run,
+    "start": everything.start,
     "latency": latency.tiny_jobs,
     "uploads": uploads.run,
 }

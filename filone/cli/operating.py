@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING
 
 from platformdirs import user_data_path
 
+from filone.lasting import making_lasting_objects
+
 if TYPE_CHECKING:
     from filone.settings import Settings
 
@@ -42,8 +44,9 @@ def _serve(arguments: argparse.Namespace, settings: "Settings") -> None:
 
 
 def _api(arguments: argparse.Namespace, settings: "Settings") -> None:
-    from filone.listening import listen
-    from filone_service.main import run_api
+    with making_lasting_objects():
+        from filone.listening import listen
+        from filone_service.main import run_api
 
     if arguments.socket is None:
         run_api(settings, listen(arguments.host, arguments.port, settings))
@@ -59,7 +62,8 @@ def _worker(arguments: argparse.Namespace, settings: "Settings") -> None:
 
     # Arrow's own allocator keeps what it frees, where numpy cannot reuse it. It chooses on import.
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
-    from filone_worker.main import run_worker
+    with making_lasting_objects():
+        from filone_worker.main import run_worker
 
     run_worker(settings)
 

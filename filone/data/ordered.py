@@ -1,4 +1,4 @@
-"""A table with each column sorted, so that an interval is a stretch of places. Nothing is binned."""
+"""A table with each column sorted, so that an interval is a stretch of places."""
 
 from dataclasses import dataclass
 from typing import NamedTuple

@@ -1,10 +1,14 @@
 """Compiles every kernel, or loads it from the cache, by running each algorithm's example."""
 
+import logging
+import os
 import threading
 import time
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, as_completed
 from typing import Any
 
+from filone import logs
+from filone.lasting import making_lasting_objects
 from filone.mining.algorithm import Algorithm, Params
 from filone.mining.cache import compiled_marker
 from filone.mining.catalogue import CATALOGUE
@@ -12,19 +16,24 @@ from filone.mining.context import Context
 from filone.mining.memory import MemorySource
 from filone.settings import Settings
 
+log = logging.getLogger("filone.mining.warmup")  # also when it runs as __main__
+
 
 def warm_up() -> None:
     """Starts no thread, so that the process can still fork."""
-    _run_examples(list(CATALOGUE))
+    with making_lasting_objects():
+        _run_examples(list(CATALOGUE))
     _mark_compiled()
 
 
 def _families() -> list[list[str]]:
-    """The algorithms' names by package, the largest package first."""
-    by_package: dict[str, list[str]] = {}
+    """The names of the algorithms that share most of their kernels."""
+    families: dict[str, list[str]] = {}
     for name, algorithm in CATALOGUE.items():
-        by_package.setdefault(algorithm.params.__module__.split(".")[2], []).append(name)
-    return sorted(by_package.values(), key=len, reverse=True)
+        module = algorithm.params.__module__
+        family = module if ".evolution." in module else module.split(".")[2]
+        families.setdefault(family, []).append(name)
+    return list(families.values())
 
 
 def _run_examples(names: list[str]) -> None:
@@ -65,8 +74,18 @@ def warm_up_when_compiled() -> threading.Thread:
     return thread
 
 
-if __name__ == "__main__":
-    # Each family has a cache of its own, so they can compile side by side.
-    with ProcessPoolExecutor(min(Settings().threads, len(_families()))) as processes:
-        list(processes.map(_run_examples, _families()))
+def _compile_all() -> None:
+    os.nice(10)  # a job that compiles its own kernels meanwhile goes first
+    families, done = _families(), 0
+    with ProcessPoolExecutor(min(Settings().threads, len(families))) as processes:
+        compiling = {processes.submit(_run_examples, names): names for names in families}
+        for family in as_completed(compiling):
+            family.result()
+            done += len(names := compiling[family])
+            log.info("Compiled %d of %d algorithms: %s", done, len(CATALOGUE), ", ".join(names))
     _mark_compiled()
+
+
+if __name__ == "__main__":
+    logs.configure(Settings())
+    _compile_all()

@@ -49,7 +49,7 @@ class Evolution:
         self._params, self._context = params, context
         self._name = name
         if context.checkpoints:
-            self._name += f"-{zlib.crc32(np.ascontiguousarray(data)):x}"
+            self._name += f"-{zlib.crc32(np.ascontiguousarray(data).data):x}"
         self._began = time.monotonic()
         self._logs: dict[int, _Log] = {}
 

@@ -34,7 +34,7 @@ class GarParams(RuleParams, ga.Crossing):
         0.5,
         ge=0,
         le=1,
-        description="A repeat shares more than this with an earlier itemset, of the rows in either.",
+        description="The most that two itemsets may share, of the rows in either.",
     )
 
     generations: ga.Generations = 200

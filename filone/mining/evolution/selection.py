@@ -10,7 +10,8 @@ def roulette(shares: Floats, count: int, random: Generator) -> Ints:
     edges = np.cumsum(shares)
     if edges[-1] <= 0:
         return random.integers(len(shares), size=count)
-    return np.searchsorted(edges[:-1], random.random(count) * edges[-1], side="right")
+    draws: Floats = random.random(count) * edges[-1]
+    return edges[:-1].searchsorted(draws, side="right")
 
 
 def tournament(population: int, size: int, count: int, random: Generator) -> Ints:

@@ -24,7 +24,7 @@ def covers_of(data: Ordered, boxes: list[Int32s], before: int = 0, after: int = 
 
 
 class Boxes(Species):
-    """Genomes: the box, its fitness and legality if it is known to be a parent's, and a row in it."""
+    """Genomes: the box, its fitness (NaN until scored), its legality, and a row in it."""
 
     shuns_clones = True
     keeps_fitter_twin = True
@@ -49,7 +49,7 @@ class Boxes(Species):
     def breed(self, parents: Genomes, mothers: Ints, fathers: Ints, random: Generator) -> Genomes:
         boxes, fitness, legal, rows = (array[mothers] for array in parents)
         theirs = parents[0][np.where(fathers == NO_FATHER, mothers, fathers)]
-        paternal = paternal_genes(self._params.crossover, *boxes.shape[:2], random)
+        paternal = paternal_genes(self._params.crossover, len(boxes), boxes.shape[1], random)
         paternal &= (boxes[:, :, 1] > 0) & (theirs[:, :, 1] > 0)
         np.copyto(boxes, theirs, where=paternal[:, :, None])
         chosen = random.random(len(boxes)) < self._params.mutation_rate

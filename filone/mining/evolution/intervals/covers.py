@@ -81,7 +81,7 @@ def some_row(bits: Words, start: int) -> int:
 
 @kernel
 def subset_counts(bitsets: Words, items: int) -> Ints:
-    """By mask of the first `items` bitsets, the rows in them all. Twice as many are needed, and 1."""
+    """By mask of the first `items` bitsets, the rows in them all. The rest are scratch."""
     counts = np.zeros(1 << items, np.int64)
     bitsets[items] = ~np.uint64(0)
     for mask in range(1, 1 << items):

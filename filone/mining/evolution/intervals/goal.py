@@ -67,7 +67,9 @@ def goal_of(
 
 def _kinds(data: Ordered) -> Census:
     names, counts = {}, []
-    for feature, values, known in zip(data.features, *data.columns[:4:3], strict=True):
+    for feature, values, known in zip(
+        data.features, data.columns.values, data.columns.known, strict=True
+    ):
         if feature.labels is None:
             names[feature.name] = pa.array([f"{feature.name}=[low,high]"])
             counts.append(np.array([known]))

@@ -137,7 +137,7 @@ def score(
 
 @kernel
 def _shape(columns: Sorted, goal: Goal, box: Int32s) -> tuple[int, float, float]:
-    """The number of intervals, their widths over the caps in all, and how far that is from legal."""
+    """The number of intervals, their total width in caps, and how far that is from legal."""
     length, amplitude, fault, groups = 0, 0.0, 0.0, 0
     for column in range(len(box)):
         low, high = box[column, 0], box[column, 1]

@@ -143,7 +143,7 @@ class Found:
         parts, wholes = sorted(counts), set(self._itemsets)  # sorted is a prefix tree's order
         nodes, shown = (
             np.array([node_of(count(part), part[-1], len(part)) for part in parts], np.int64)
-            for count in (counts.get, lambda part: counts[part] * (part in wholes))
+            for count in (counts.__getitem__, lambda part: counts[part] * (part in wholes))
         )
         kinds = [kind_of(self._data.columns, self._goal, *item[:2]) for item in self._items]
         left, right = (s._replace(allowed=s.allowed[kinds], groups=s.groups[kinds]) for s in sides)

@@ -116,7 +116,7 @@ def reassign(data: Data, strings: Strings, sums: Floats, sizes: Ints, is_fast: b
     count, k = len(points), sizes.shape[1]
     rows = np.arange(count, dtype=np.int32)
     bounds = Bounds(np.empty(count, np.int32), np.empty(count), np.empty(count))
-    centres, label_of = np.empty(sums.shape[1:]), np.empty(k, np.uint16)
+    centres, label_of = np.empty_like(sums[0]), np.empty(k, np.uint16)
     for one in range(len(strings)):
         _means(sums[one], sizes[one], centres)
         filled = 0
@@ -151,7 +151,7 @@ def _refill(points: Floats, string: Strings, sums: Floats, sizes: Ints, empty: i
     farthest, largest = np.zeros(k, np.int64), np.full(k, -1.0)
     _means(sums, sizes, centres)
     for row in range(len(points)):
-        label = np.int64(string[row])
+        label = int(string[row])
         error = squared_distance(points, row, centres, label)
         errors[label] += error
         if error > largest[label]:
@@ -167,7 +167,7 @@ def _refill(points: Floats, string: Strings, sums: Floats, sizes: Ints, empty: i
 @kernel
 def variations(data: Data, strings: Strings, sums: Floats, sizes: Ints, is_fast: bool) -> Floats:
     """Each string's SSE. FGKA has it from the sums alone, wherever that keeps enough digits."""
-    errors, centres = np.zeros(len(strings)), np.empty(sums.shape[1:])
+    errors, centres = np.zeros(len(strings)), np.empty_like(sums[0])
     for one in range(len(strings)):
         _means(sums[one], sizes[one], centres)
         if is_fast:
@@ -178,6 +178,6 @@ def variations(data: Data, strings: Strings, sums: Floats, sizes: Ints, is_fast:
         if errors[one] <= TRUSTED * data.total:
             error = 0.0
             for row in range(len(data.points)):
-                error += squared_distance(data.points, row, centres, np.int64(strings[one, row]))
+                error += squared_distance(data.points, row, centres, int(strings[one, row]))
             errors[one] = error
     return errors

@@ -46,12 +46,14 @@ class Labels(Species):
         children, rate = tuple(array[mothers] for array in parents), self._params.mutation_rate
 
         def vary(part: slice, random: Generator) -> None:
-            some = [array[part] for array in children]
-            operators.mutate(self._data.points, *some, rate, self.tolerates_empty, random)
+            labels, sums, sizes = (array[part] for array in children)
+            operators.mutate(
+                self._data.points, labels, sums, sizes, rate, self.tolerates_empty, random
+            )
             if self._params.kmeans_operator:
-                operators.reassign(self._data, *some, self.tolerates_empty)
+                operators.reassign(self._data, labels, sums, sizes, self.tolerates_empty)
             else:
-                operators.tally_all(self._data.points, *some)
+                operators.tally_all(self._data.points, labels, sums, sizes)
 
         work = len(self._data.points) * (self._data.points.shape[1] + 2) * (self._k // 4 + 2)
         by_chance(vary, batches(len(mothers), work), random, self._threads)
@@ -59,12 +61,12 @@ class Labels(Species):
 
     def score(self, genomes: Genomes) -> Scores:
         def variations(part: slice) -> Floats:
-            some = [array[part] for array in genomes]
-            return operators.variations(self._data, *some, self.tolerates_empty)
+            labels, sums, sizes = (array[part] for array in genomes)
+            return operators.variations(self._data, labels, sums, sizes, self.tolerates_empty)
 
         work = 0 if self.tolerates_empty else self._data.points.size
         errors = np.concatenate(self._threads.map(variations, batches(len(genomes[0]), work)))
-        return Scores(-errors, legal=genomes[2].all(axis=1))
+        return Scores(-errors, legal=genomes[2].min(axis=1) > 0)
 
     def wheel(self, genomes: Genomes, fitness: Floats, legal: Bools, lowest: float) -> Floats:
         gaps = (fitness - fitness.mean()) / (-lowest or 1)  # scaled, or their squares may overflow
