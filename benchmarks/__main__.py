@@ -10,6 +10,7 @@ from benchmarks import (
     evolution,
     kmeans,
     latency,
+    plots,
     trees,
     uploads,
     variants,
@@ -43,6 +44,7 @@ SUITES = {
     "everything": everything.run,
     "start": everything.start,
     "latency": latency.tiny_jobs,
+    "plots": plots.run,
     "uploads": uploads.run,
 }
 

@@ -15,7 +15,7 @@ from filone_service import algorithms, health, metrics, problems
 from filone_service.access import AccessControl
 from filone_service.datasets import routes as datasets
 from filone_service.datasets.upload import warm_up_readers
-from filone_service.jobs import events, results
+from filone_service.jobs import events, pictures, results
 from filone_service.jobs import routes as jobs
 from filone_service.models import routes as models
 from filone_service.openapi import DESCRIPTION, complete_document
@@ -57,6 +57,7 @@ def create_app(settings: Settings) -> FastAPI:
         jobs,
         events,
         results,
+        pictures,
         models,
         webhooks,
         health,
