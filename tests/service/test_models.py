@@ -1,3 +1,5 @@
+from xml.etree import ElementTree
+
 import pytest
 
 from tests.support.service import checked, refusal, until
@@ -131,3 +133,18 @@ def test_a_model_of_a_one_hot_table_scores_baskets(service):
     job = service.run(service.upload("tea,milk\n1,1\n1,1\n0,1\n"), "apriori", {"min_count": 2})
     scored = service.run(service.upload("tea\n", format="baskets"), "predict", {"model": job["id"]})
     assert suggested(service.rows(scored, "predictions")) == [["milk"]]
+
+
+def test_a_model_downloads_as_pmml_or_says_why_not(service, segments, rules):
+    def exported(job):
+        return service.get(f"/v1/models/{job['id']}/pmml")
+
+    centres = ElementTree.fromstring(exported(segments).content).findall(".//{*}Cluster/{*}Array")
+    assert [centre.text for centre in centres] == ["20.0 90.0", "60.0 10.0"]
+    found = ElementTree.fromstring(exported(rules).content).findall(".//{*}AssociationRule")
+    assert len(found) == rules["result"]["summary"]["rules"]
+
+    lines = service.upload("order,aisle,item\n1,dairy,milk\n1,drinks,tea\n")
+    params = {"levels": ["aisle", "item"], "min_count": 1}
+    job = service.run(lines, "multilevel", params, input={"transaction": "order", "item": "item"})
+    assert "groups" in refusal(exported(job), 409)

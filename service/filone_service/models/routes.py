@@ -13,6 +13,7 @@ from filone.store.blobs import Blob
 from filone.store.parcels import StoredModel
 from filone.store.records import ModelRecord
 from filone.tables.export import json_rows
+from filone_service.models import pmml
 from filone_service.models.lookup import cached_predictor, find_model
 from filone_service.models.schemas import (
     ExportedModel,
@@ -64,6 +65,16 @@ async def get_model(call: Call, ref: Ref, export: bool = True) -> Response:
     blob = Blob(call.owner, record.blob)
     model = await asyncio.to_thread(StoredModel.read, call.registry.blobs, blob, record.algorithm)
     return StreamingResponse(_exported(record, model), media_type="application/json")
+
+
+@router.get(
+    "/{ref}/pmml",
+    response_class=Response,
+    responses={200: {"content": {pmml.MEDIA_TYPE: {"schema": {"type": "string"}}}}},
+)
+async def export_model_as_pmml(call: Call, ref: Ref) -> Response:
+    """For decision trees, cluster centres and `apriori`'s rules. Any other model is a 409."""
+    return await pmml.pmml_response(call, await find_model(call, ref))
 
 
 @router.delete("/{ref}", status_code=204)

@@ -1,0 +1,42 @@
+"""A model as a PMML download."""
+
+import tempfile
+from collections.abc import Iterator
+from typing import IO
+
+import anyio.to_thread
+from fastapi import Response
+from fastapi.responses import StreamingResponse
+
+from filone.pmml import as_pmml
+from filone.settings import MB
+from filone.store.blobs import Blob
+from filone.store.parcels import StoredModel
+from filone.store.records import ModelRecord
+from filone_service.routing import Call
+
+MEDIA_TYPE = "application/xml"
+
+_WRITERS = anyio.CapacityLimiter(2)  # a million rules take hundreds of megabytes to order
+
+
+async def pmml_response(call: Call, record: ModelRecord) -> Response:
+    """Spooled first, so that a refusal can still be one, and a slow reader holds no memory."""
+
+    def spool() -> IO[bytes]:
+        blob = Blob(call.owner, record.blob)
+        model = StoredModel.read(call.registry.blobs, blob, record.algorithm)
+        file = tempfile.TemporaryFile()  # noqa: SIM115 (it has no name, so it goes with the object)
+        file.writelines(as_pmml(record.id, record.algorithm, model.learned, model.tables))
+        return file
+
+    file = await anyio.to_thread.run_sync(spool, limiter=_WRITERS)
+    headers = {"Content-Length": str(file.tell()), "Content-Disposition": "attachment"}
+    return StreamingResponse(_pieces(file), headers=headers, media_type=MEDIA_TYPE)
+
+
+def _pieces(file: IO[bytes]) -> Iterator[bytes]:
+    with file:
+        file.seek(0)
+        while piece := file.read(MB):
+            yield piece
