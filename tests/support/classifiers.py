@@ -3,6 +3,7 @@
 import json
 import re
 from datetime import date, datetime
+from itertools import product
 
 import pyarrow as pa
 from hypothesis import strategies as st
@@ -19,6 +20,7 @@ from filone.threads import Threads
 TREE = CATALOGUE["decision_tree"]
 NO_EVALUATION = {"method": "none"}
 
+_STRANGERS = {pa.float64(): [0.15, -1e9], pa.string(): ["new"], pa.bool_(): [True, False]}
 _THREADS = {count: Threads(count) for count in (1, 2, 3)}
 
 
@@ -36,8 +38,8 @@ def fit(table, *, evaluation=NO_EVALUATION, input=None, seed=0, threads=1, **par
     return evaluate(TREE.params(**params), table, evaluation, **options)
 
 
-def predict(result, table):
-    return TREE.predictor(result.model.learned, result.tables)(table, 1).to_pylist()
+def predict(result, table, entry=TREE):
+    return entry.predictor(result.model.learned, result.tables)(table, 1).to_pylist()
 
 
 @st.composite
@@ -60,6 +62,14 @@ def labelled_tables(draw, gaps=True, most_rows=40):
     return pa.table(columns | {"y": cells(["p", "q", "r", "s"], pa.string(), may_lack=False)})
 
 
+def probes_for(table):
+    """Up to 100 rows that mix the table's values, gaps and values that it lacks."""
+    features = table.drop_columns("y")
+    choices = [dict.fromkeys([*c.to_pylist(), None, *_STRANGERS[c.type]]) for c in features.columns]
+    rows = [dict(zip(features.column_names, row, strict=True)) for row in product(*choices)]
+    return pa.Table.from_pylist(rows[:: len(rows) // 100 + 1], features.schema)
+
+
 def meets(row, condition):
     """By an entry of a rule's `conditions`."""
     value = row[condition["column"]]
@@ -70,7 +80,8 @@ def meets(row, condition):
     if condition["not_in"] is not None:
         return spelled(value) not in condition["not_in"]
     above, at_most = condition["above"], condition["at_most"]
-    return (above is None or value > above) and (at_most is None or value <= at_most)
+    inside = (above is None or value > above) and (at_most is None or value <= at_most)
+    return inside != condition.get("outside", False)
 
 
 def spelled(value):
@@ -81,14 +92,17 @@ _WORD = r'"(?:[^"\\]|\\.)*"|[\w.+\-/%:]+'
 _TOKEN = re.compile(rf"[\[(][^ ,]+,[^ )]+\)|{_WORD}|<=|!=|[<>=]")
 
 
-def first_rule_met(texts, row, training):
-    """Follows the manual: a kind of value that training never showed meets every condition."""
+def first_rule_met(texts, row, training=None):
+    """With `training`, as in a tree: a kind of value that it never showed meets every condition."""
     for text in texts:
-        tokens = _TOKEN.findall(text)
-        parts = " \0 ".join(tokens[1:-4]).split(" \0 AND \0 ")
-        if all(_holds(part.split(" \0 "), row, training) for part in parts):
-            return text, _unquoted(tokens[-1])
+        if covers(text, row, training):
+            return text, _unquoted(_TOKEN.findall(text)[-1])
     raise AssertionError(f"no rule covers {row}")
+
+
+def covers(text, row, training=None):
+    parts = " \0 ".join(_TOKEN.findall(text)[1:-4]).split(" \0 AND \0 ")
+    return all(_holds(part.split(" \0 "), row, training) for part in parts)
 
 
 def _unquoted(token):
@@ -98,12 +112,14 @@ def _unquoted(token):
 def _holds(tokens, row, training):
     if tokens == ["always"]:
         return True
+    if tokens[3:4] == ["or"] and tokens[4] != "missing":
+        return _holds(tokens[:3], row, training) or _holds(tokens[4:], row, training)
     or_missing = tokens[-2:] == ["or", "missing"]
     tokens = tokens[:-2] if or_missing else tokens
     low, tokens = (tokens[0], tokens[2:]) if tokens[1] == "<" else (None, tokens)
     name, operator, *operands = tokens
-    value, seen = row[_unquoted(name)], training[_unquoted(name)]
-    if (value is None or isinstance(value, str | bool)) and value not in seen:
+    value, seen = row[_unquoted(name)], training and training[_unquoted(name)]
+    if seen and (value is None or isinstance(value, str | bool)) and value not in seen:
         return True
     if value is None or operator == "is":
         return (value is None) == ((or_missing and value is None) or operands == ["missing"])

@@ -71,9 +71,9 @@ def comparison_of(classifiers: Mapping[str, type[Classifier]]) -> type[Compariso
 
 
 def _candidate_of(name: str, params: type[Classifier]) -> type[Candidate]:
-    return create_model(
-        params.__name__.replace("Params", "Candidate"),
-        __base__=Candidate,
-        algorithm=(Literal[name], ...),
-        params=(params, Field(default_factory=dict, validate_default=True)),
-    )
+    fields: dict[str, Any] = {
+        "algorithm": (Literal[name], ...),
+        "params": (params, Field(default_factory=dict, validate_default=True)),
+    }
+    title = params.__name__.replace("Params", "Candidate")
+    return create_model(title, __base__=Candidate, **fields)

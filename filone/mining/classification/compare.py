@@ -22,7 +22,8 @@ def compare(
 ) -> Result:
     data, candidates = source.whole(), params.candidates
     warn_of_giveaways(data, context)
-    parcels = []
+    # Parts that run here would share checkpoints, which tell folds apart but not candidates.
+    context, parcels = replace(context, checkpoints=None), []
     if separate_rows(source, evaluation, context) or can_split(data, evaluation, context):
         parcels = context.spread(
             score_trial,

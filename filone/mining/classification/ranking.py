@@ -47,7 +47,7 @@ def ranked(
 ) -> tuple[dict[str, Any], dict[str, Table]]:
     """`scores` are by candidate and fold. With no folds there are no ranks."""
     baseline = {"algorithm": BASELINE} | _measures([score.of_baseline() for score in scores[0]])
-    entries = [
+    entries: list[dict[str, Any]] = [
         {"candidate": number, "algorithm": candidate.algorithm}
         | {"params": candidate.params.model_dump_json(exclude_defaults=True)}
         | _measures(scores[number])

@@ -1,7 +1,6 @@
 """The printed rules reproduce every prediction, for values that training never showed too."""
 
 from datetime import date, datetime, timedelta
-from itertools import product
 
 import numpy as np
 import pyarrow as pa
@@ -10,10 +9,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from filone.mining.classification.trees.conditions import MOST_LISTED
-from tests.support.classifiers import first_rule_met, fit, labelled_tables, meets, predict
+from tests.support.classifiers import (
+    first_rule_met,
+    fit,
+    labelled_tables,
+    meets,
+    predict,
+    probes_for,
+)
 from tests.support.mining import rows_of
-
-STRANGERS = {pa.float64(): [0.15, -1e9], pa.string(): ["new"], pa.bool_(): [True, False]}
 
 
 def assert_text_reproduces(result, training, table):
@@ -32,13 +36,9 @@ def assert_text_reproduces(result, training, table):
 )
 def test_rules_reproduce_predictions(table, categories, prune, min_leaf):
     result = fit(table, categories=categories, prune=prune, min_leaf=min_leaf)
-    features = table.drop_columns("y")
-    choices = [dict.fromkeys([*c.to_pylist(), None, *STRANGERS[c.type]]) for c in features.columns]
-    rows = [dict(zip(features.column_names, row, strict=True)) for row in product(*choices)]
-    rows = rows[:: len(rows) // 100 + 1]
-    probes, rules = pa.Table.from_pylist(rows, features.schema), rows_of(result.tables["rules"])
+    probes, rules = probes_for(table), rows_of(result.tables["rules"])
     assert_text_reproduces(result, table, probes)
-    for row, prediction in zip(rows, predict(result, probes), strict=True):
+    for row, prediction in zip(probes.to_pylist(), predict(result, probes), strict=True):
         met = [rule["rule"] for rule in rules if all(meets(row, c) for c in rule["conditions"])]
         assert met == [prediction["rule_id"]]
     assert result.summary["size"] == sum(len(rule["conditions"]) for rule in rules)

@@ -8,7 +8,13 @@ from filone.data.features import Feature
 from filone.data.labelled import Labelled
 from filone.mining.classification.trees.conditions import Categories, Conditions
 from filone.mining.classification.trees.tree import Tree
-from filone.mining.classification.wording import date_texts, joined, number_texts, quoted
+from filone.mining.classification.wording import (
+    category_phrase,
+    date_texts,
+    joined,
+    number_texts,
+    quoted,
+)
 
 TEXT_LIST = pa.list_(pa.string())
 
@@ -99,19 +105,12 @@ class Phrasebook:
 
 
 def _category_phrase(node: int, feature: Feature, categories: Categories) -> str:
-    name, labels, (codes, excluded) = quoted(feature.name), feature.labels or [], categories
+    labels, (codes, excluded) = feature.labels or [], categories
     if codes is None:
-        return f"{name} as in node {node}"
-    if not codes:
-        return f"{name} is {'present' if excluded else 'missing'}"
-    if excluded and len(labels) <= 2 * len(codes):
+        return f"{quoted(feature.name)} as in node {node}"
+    if codes and excluded and len(labels) <= 2 * len(codes):
         codes, excluded = sorted(set(range(len(labels))).difference(codes)), False
-    is_binned = feature.type == "number"
-    values = [labels[code] if is_binned else quoted(labels[code]) for code in codes]
-    if len(values) == 1 and not is_binned:
-        return f"{name} {'!=' if excluded else '='} {values[0]}"
-    listed = values[0] if len(values) == 1 else f"{{{', '.join(values)}}}"
-    return f"{name} {'not in' if excluded else 'in'} {listed}"
+    return category_phrase(feature, codes, excluded)
 
 
 def finite_or_null(numbers: Floats) -> pa.Array:

@@ -1,0 +1,128 @@
+"""The rows that a rule covers, as a bitset."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.random import Generator
+
+from filone.arrays import Floats, Ints
+from filone.mining.compiled.kernel import lean_kernel
+from filone.mining.evolution.rules.genes import (
+    EMPTY,
+    GAPS,
+    OUTSIDE,
+    any_bit,
+    below,
+    bounds,
+    popcount,
+)
+from filone.mining.evolution.rules.grid import WORD, Grid
+from filone.mining.evolution.rules.levels import MOST_CUTS
+
+COVER, SPARE, GOOD, BAD, LEFT, RIGHT = range(6)  # a bench's bitsets
+FIRST_RULE = 6  # and after those, a cover for each rule
+NO_ROW = -1
+
+
+class Bench(NamedTuple):
+    """Scratch space for one kernel call."""
+
+    sets: Ints
+    sums: Floats  # by level
+
+    @classmethod
+    def of(cls, grid: Grid, rules: int = 0) -> "Bench":
+        sets = np.empty((FIRST_RULE + rules, len(grid.everyone)), np.int64)
+        return cls(sets, np.empty(MOST_CUTS + 2))
+
+
+@lean_kernel
+def copy(source: Ints, target: Ints) -> None:
+    for place in range(len(source)):
+        target[place] = source[place]
+
+
+@lean_kernel
+def narrow(grid: Grid, place: int, gene: int, rows: Ints, spare: Ints) -> None:
+    """Keeps the rows that meet the condition. Any run of levels is the XOR of two bitsets."""
+    column = grid.columns[place]
+    start = column["start"]
+    if column["ordered"]:
+        low, high = bounds(gene)
+        gaps, under, up_to = (
+            grid.up_to[start],
+            grid.up_to[start + low - 1],
+            grid.up_to[start + high],
+        )
+        flip = -(gene // OUTSIDE & 1)
+        flip_gaps = flip ^ -(gene & GAPS)
+        for word in range(len(rows)):
+            rows[word] &= under[word] ^ up_to[word] ^ flip ^ (gaps[word] & flip_gaps)
+        return
+    spare[:] = 0
+    ends = gene ^ gene >> 1
+    while ends:
+        up_to = grid.up_to[start + popcount(~ends & ends - 1)]
+        for word in range(len(rows)):
+            spare[word] ^= up_to[word]
+        ends &= ends - 1
+    for word in range(len(rows)):
+        rows[word] &= spare[word]
+
+
+@lean_kernel
+def cover(grid: Grid, rule: Ints, among: Ints, rows: Ints, spare: Ints) -> None:
+    copy(among, rows)
+    for place in range(len(grid.columns)):
+        if rule[place] != EMPTY:
+            narrow(grid, place, rule[place], rows, spare)
+
+
+@lean_kernel
+def claim(rows: Ints, left: Ints, claimed: Ints) -> None:
+    """Moves those of the rows that are still `left` into `claimed`."""
+    for word in range(len(left)):
+        claimed[word] = left[word] & rows[word]
+        left[word] ^= claimed[word]
+
+
+@lean_kernel
+def count(rows: Ints) -> int:
+    total = 0
+    for word in range(len(rows)):
+        total += popcount(rows[word])
+    return total
+
+
+@lean_kernel
+def count_classes(grid: Grid, rows: Ints, counts: Ints) -> None:
+    for label in range(len(counts)):
+        counts[label] = count(rows[grid.class_starts[label] : grid.class_starts[label + 1]])
+
+
+@lean_kernel
+def take_sides(grid: Grid, label: int, among: Ints, bench: Bench) -> None:
+    """The rows of one class are GOOD, and the others BAD."""
+    good, bad = bench.sets[GOOD], bench.sets[BAD]
+    start, stop = grid.class_starts[label], grid.class_starts[label + 1]
+    for word in range(len(among)):
+        good[word] = among[word] if start <= word < stop else 0
+        bad[word] = among[word] ^ good[word]
+
+
+@lean_kernel
+def any_row(rows: Ints, random: Generator) -> int:
+    passed = below(count(rows), random)
+    for word in range(len(rows)):
+        passed -= popcount(rows[word])
+        if passed < 0:
+            return int(WORD * word + popcount(any_bit(rows[word], random) - 1))
+    return NO_ROW
+
+
+@lean_kernel
+def class_of(grid: Grid, row: int) -> int:
+    label = 0
+    while WORD * grid.class_starts[label + 1] <= row:
+        label += 1
+    return label

@@ -1,0 +1,91 @@
+"""From training rows to a list of rules: index the rows, evolve, prune, and settle the list."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from filone.arrays import Ints
+from filone.data.labelled import Labelled
+from filone.mining.classification.folds import FEWEST_ROWS
+from filone.mining.context import Context
+from filone.mining.evolution.engine import Evolution
+from filone.mining.evolution.rules.fitness import Criteria
+from filone.mining.evolution.rules.forest import champions
+from filone.mining.evolution.rules.grid import Survey, survey_of
+from filone.mining.evolution.rules.interest import Interest, Weights
+from filone.mining.evolution.rules.michigan import covering_lists
+from filone.mining.evolution.rules.params import GaRulesParams, GpRulesParams, RuleLearner
+from filone.mining.evolution.rules.pittsburgh import fittest_lists
+from filone.mining.evolution.rules.pruning import Pruner
+from filone.mining.evolution.rules.report import FittedGaRules, FittedGpRules
+from filone.mining.evolution.rules.settling import settled
+
+TIE_BREAKING = 1e-3  # a parsimony that never outweighs a row
+
+
+def fit_ga_rules(training: Labelled, params: GaRulesParams, context: Context) -> FittedGaRules:
+    survey, evolution = _start(training, params, params.interest, context)
+    criteria = Criteria(
+        survey,
+        _parsimony(training, params, context),
+        params.measure == "compression",
+        params.accuracy_weight,
+        params.comprehensibility_weight,
+        params.interest_weight,
+        params.most_rules(len(survey.class_rows)),
+    )
+    evolve = covering_lists if params.approach == "michigan" else fittest_lists
+    rules = _no_rules(survey)
+    if _can_learn(survey):
+        lists = evolve(criteria, params, evolution)
+        pruner = Pruner(criteria, reclassifies=params.consequent != "encoded", one_value=False)
+        rules = _finished(lists, pruner, params, context)
+    return FittedGaRules(settled(rules, survey, training), training, evolution, criteria)
+
+
+def fit_gp_rules(training: Labelled, params: GpRulesParams, context: Context) -> FittedGpRules:
+    survey, evolution = _start(training, params, {}, context)
+    criteria = Criteria(
+        survey, _parsimony(training, params, context), params.measure == "compression"
+    )
+    trees = champions(criteria, params, evolution) if _can_learn(survey) else []
+    rules = np.concatenate([_no_rules(survey), *(tree.rules for tree in trees)])
+    if trees:
+        pruner = Pruner(criteria, reclassifies=False, one_value=True)
+        rules = _finished([rules], pruner, params, context)
+    return FittedGpRules(settled(rules, survey, training), training, evolution, trees)
+
+
+def _start(
+    training: Labelled, params: RuleLearner, weights: Weights, context: Context
+) -> tuple[Survey, Evolution]:
+    evolution = Evolution(params, context.stage(0.1, 0.9), training.values)
+    return survey_of(training, Interest(weights, training), context.stage(0, 0.1)), evolution
+
+
+def _finished(lists: list[Ints], pruner: Pruner, params: RuleLearner, context: Context) -> Ints:
+    """The best of them."""
+    if params.prune:
+        pruner = replace(pruner, criteria=replace(pruner.criteria, compresses=True))
+        judged = context.stage(0.9, 1).map(pruner.pruned, lists, "Pruning")
+    else:
+        judged = list(map(replace(pruner, reclassifies=False).judged, lists))
+    return max(judged, key=lambda each: each.fitness).rules
+
+
+def _parsimony(training: Labelled, params: RuleLearner, context: Context) -> float:
+    if len(training) >= FEWEST_ROWS:
+        return params.parsimony
+    context.warn(
+        f"The rules fit every row that they can: it takes {FEWEST_ROWS} rows to tell a pattern "
+        "from chance."
+    )
+    return min(params.parsimony, TIE_BREAKING)
+
+
+def _can_learn(survey: Survey) -> bool:
+    return bool(survey.features) and survey.classes > 1
+
+
+def _no_rules(survey: Survey) -> Ints:
+    return np.empty((0, len(survey.features) + 1), np.int64)

@@ -1,0 +1,124 @@
+"""The parameters of the two rule learners."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, model_validator
+
+from filone.data.labelled import Labelled
+from filone.mining.algorithm import Facts
+from filone.mining.classification.classifier import Classifier, Fitted
+from filone.mining.context import Context
+from filone.mining.evolution.params import (
+    Crossing,
+    CrossoverRate,
+    Generations,
+    Population,
+    Rate,
+    Stall,
+    StringCrossover,
+)
+from filone.mining.evolution.rules.interest import check_interest
+
+Weight = Annotated[float, Field(ge=0, le=1e6)]
+
+PITTSBURGH_DEFAULTS = {"generations": 1000, "stall": 100, "crossover_rate": 0.3}
+INTEREST_WEIGHT = 0.2
+
+
+class RuleLearner(Classifier, Crossing):
+    population: Population = 50
+    tuning_rate: Rate = Field(
+        0.7, description="The share of children in which one condition is set to its best."
+    )
+    prune: bool = Field(
+        True, description="Afterwards drop and adjust conditions while the list compresses better."
+    )
+    parsimony: Weight = Field(
+        0.5, description="What a bit that describes rules costs, in bits that describe errors."
+    )
+
+    def check(self, facts: Facts) -> None:
+        if facts.input.scale != "none":
+            facts.warn("input.scale was not applied: it would change no rule.")
+
+
+class GaRulesParams(RuleLearner):
+    approach: Literal["michigan", "pittsburgh"] = Field(
+        "michigan",
+        description="An individual is one rule, or a whole list. `pittsburgh` has other defaults: "
+        + ", ".join(f"`{name}` {value}" for name, value in PITTSBURGH_DEFAULTS.items()),
+    )
+    generations: Generations = 100
+    stall: Stall = 20
+    crossover: StringCrossover = "two_point"
+    mutation_rate: Rate | None = Field(
+        None, description="Each gene's chance. By default, one gene of each child on average."
+    )
+    consequent: Literal["encoded", "majority", "best_fitness"] = Field(
+        "best_fitness", description="How a rule gets its class."
+    )
+    max_rules: int | None = Field(
+        None,
+        ge=1,
+        le=5000,
+        description="By default 100 and 10 a class; for `pittsburgh`, 30 and 3 a class, up to 300.",
+    )
+    measure: Literal["compression", "confidence_completeness"] = Field(
+        "compression", description="The accuracy term of fitness."
+    )
+    accuracy_weight: Weight = 0.9
+    comprehensibility_weight: Weight = 0.1
+    interest_weight: Weight = Field(0, description=f"{INTEREST_WEIGHT} if `interest` is given.")
+    interest: dict[str, Weight | dict[str, Weight]] = Field(
+        {},
+        description="Weights by column, or by column and value, the target's values included: "
+        '`{"age": 1, "region": {"north": 2}}`.',
+    )
+
+    @classmethod
+    def respell(cls, given: dict[str, Any]) -> dict[str, Any]:
+        implied = PITTSBURGH_DEFAULTS if given.get("approach") == "pittsburgh" else {}
+        return (
+            implied
+            | ({"interest_weight": INTEREST_WEIGHT} if given.get("interest") else {})
+            | given
+        )
+
+    @model_validator(mode="after")
+    def _weights_have_a_use(self) -> Self:
+        if self.interest_weight and not self.interest:
+            raise ValueError("`interest_weight` needs `interest`, the weights of columns or values")
+        if not self.accuracy_weight + self.comprehensibility_weight + self.interest_weight:
+            raise ValueError("every term of fitness has the weight 0; raise `accuracy_weight`")
+        return self
+
+    def check(self, facts: Facts) -> None:
+        super().check(facts)
+        check_interest(self.interest, facts)
+
+    def most_rules(self, classes: int) -> int:
+        usual = 100 + 10 * classes if self.approach == "michigan" else min(30 + 3 * classes, 300)
+        return self.max_rules or usual
+
+    def fit(self, training: Labelled, context: Context) -> Fitted:
+        from filone.mining.evolution.rules.fitting import fit_ga_rules
+
+        return fit_ga_rules(training, self, context)
+
+
+class GpRulesParams(RuleLearner):
+    generations: Generations = 200
+    stall: Stall = 30
+    crossover: Literal["subtree"] = "subtree"
+    crossover_rate: CrossoverRate = 0.3
+    mutation_rate: Rate = Field(0.5, description="The share of children that grow a new subtree.")
+    pruning_rate: Rate = Field(0.2, description="The share of children that lose a condition.")
+    max_size: int = Field(127, ge=3, le=2000, description="Nodes in the tree of one class.")
+    measure: Literal["compression", "sensitivity_specificity"] = Field(
+        "compression", description="A tree's fitness."
+    )
+
+    def fit(self, training: Labelled, context: Context) -> Fitted:
+        from filone.mining.evolution.rules.fitting import fit_gp_rules
+
+        return fit_gp_rules(training, self, context)
