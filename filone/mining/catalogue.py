@@ -7,7 +7,7 @@ from filone.mining.algorithm import Algorithm
 from filone.mining.associations import apriori, multilevel
 from filone.mining.classification import compare, decision_tree
 from filone.mining.clustering import birch, chameleon, cure, hierarchies, kmeans, kmodes, rock
-from filone.mining.evolution import gar, genetic_kmeans, gp_classifier
+from filone.mining.evolution import ga_rules, gar, genetic_kmeans, gp_classifier, gp_rules
 
 _ENTRIES: list[Algorithm[Any, Any]] = [
     apriori.ALGORITHM,
@@ -25,6 +25,8 @@ _ENTRIES: list[Algorithm[Any, Any]] = [
     genetic_kmeans.FGKA,
     genetic_kmeans.HGMEANS,
     decision_tree.ALGORITHM,
+    ga_rules.ALGORITHM,
+    gp_rules.ALGORITHM,
     gp_classifier.ALGORITHM,
     predict.ALGORITHM,
 ]
