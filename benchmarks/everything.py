@@ -40,8 +40,13 @@ def cases(shape):
         for field in (
             fields.keys() & METHODS if shape in (shapes.skewed, shapes.invoice_lines) else ()
         ):
-            for method in sorted(set(get_args(fields[field].annotation)) - {fields[field].default}):
+            for method in sorted(_choices(fields[field].annotation) - {fields[field].default}):
                 yield f"{name} {method}", name, required | {field: method}
+
+
+def _choices(annotation):
+    parts = get_args(annotation)
+    return {p for p in parts if isinstance(p, str)}.union(*map(_choices, parts))
 
 
 def _chosen(variable, name):
