@@ -1,7 +1,7 @@
 """What a rule miner found at one set of thresholds, and the job's result made of it."""
 
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -12,18 +12,11 @@ from filone.mining.algorithm import Model, Preview, Result
 from filone.mining.associations import nodes as tree
 from filone.mining.associations.codecs import CODECS
 from filone.mining.associations.measures import OPTIONAL, USUAL
-from filone.mining.associations.params import UNLIMITED, RuleParams
+from filone.mining.associations.params import UNLIMITED, RuleParams, Thresholds
 from filone.mining.context import Context, Parcel
 from filone.tables.query import parse_query
 from filone.tables.scan import page
 from filone.tables.table import Layout, Piece, Table
-
-
-class Thresholds(NamedTuple):
-    count: int  # type: ignore[assignment]
-    confidence: float
-    lift: float
-    length: int
 
 
 @dataclass(frozen=True)

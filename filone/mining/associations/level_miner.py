@@ -16,7 +16,6 @@ from filone.mining.associations.constraints import Focus, side_limits
 from filone.mining.associations.explained import unexplained
 from filone.mining.associations.findings import (
     Findings,
-    Thresholds,
     itemsets_table,
     possible_rules,
     rule_result,
@@ -24,11 +23,10 @@ from filone.mining.associations.findings import (
 )
 from filone.mining.associations.index import CountIndex
 from filone.mining.associations.itemsets import TOO_MANY_ITEMSETS, tree_pieces, unpack_chunk
-from filone.mining.associations.params import least_count
+from filone.mining.associations.params import Thresholds, least_count
 from filone.mining.associations.rules import TOO_MANY_RULES, RuleFilter, derive
-from filone.mining.associations.search.counting import recounted
+from filone.mining.associations.search.counting import true_counts
 from filone.mining.associations.search.levelwise import Level, Levelwise
-from filone.mining.associations.search.projection import Database
 from filone.mining.associations.taxonomy import build_hierarchy
 from filone.mining.context import Context
 from filone.tables.table import Piece
@@ -103,9 +101,7 @@ class LevelMiner:
         itemsets: list[Piece] = []
         rules: list[Piece] = []
         tests = 0.0
-        for depth, (level, (_, confidence, lift, _)) in enumerate(
-            zip(self._levels, least, strict=True)
-        ):
+        for depth, level in enumerate(self._levels):
             stage = context.stage(depth / len(least), (depth + 1) / len(least))
             nodes, shown = self._search(depth, least, stage.stage(0, 0.6))
             itemsets += _at(
@@ -113,19 +109,9 @@ class LevelMiner:
             )
             context.check_rows(sum(piece.rows for piece in itemsets), "itemsets", TOO_MANY_ITEMSETS)
             if params.rules:
-                wanted = RuleFilter(
-                    baskets.size,
-                    float(confidence),
-                    float(lift),
-                    *self._sides,
-                    params.prune_redundant,
-                )
-                rules += _at(
-                    level,
-                    derive(
-                        shown, CountIndex.of_tree(nodes, items), items, wanted, stage.stage(0.6, 1)
-                    ),
-                )
+                wanted = RuleFilter.of(baskets.size, least[depth], self._sides, params)
+                index = CountIndex.of_tree(nodes, items)
+                rules += _at(level, derive(shown, index, items, wanted, stage.stage(0.6, 1)))
                 context.check_rows(sum(piece.rows for piece in rules), "rules", TOO_MANY_RULES)
                 tests += possible_rules(shown)
         tables = {"itemsets": itemsets_table(itemsets, baskets, items, "level")}
@@ -147,9 +133,9 @@ class LevelMiner:
         search = _Unrelated(
             focus.narrowed(self._baskets), min_count, context, self._hierarchy.ancestors
         )
-        nodes = search.mine(least[depth].length)
-        if focus.drops_baskets:
-            nodes = recounted(Database.of(self._baskets, min_count), nodes, context.for_part())
+        nodes = true_counts(
+            search.mine(least[depth].length), focus, self._baskets, min_count, context
+        )
         here = focus._replace(groups=np.vstack([focus.groups, depths == depth]))
         return nodes, here.hide_others(nodes, least[depth].length)
 

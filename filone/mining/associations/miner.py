@@ -13,7 +13,6 @@ from filone.mining.associations import thresholds
 from filone.mining.associations.constraints import Focus, side_limits
 from filone.mining.associations.findings import (
     Findings,
-    Thresholds,
     itemsets_table,
     possible_rules,
     rule_result,
@@ -21,13 +20,12 @@ from filone.mining.associations.findings import (
 )
 from filone.mining.associations.index import CountIndex, hide_covered
 from filone.mining.associations.itemsets import flat_pieces, tree_pieces
-from filone.mining.associations.params import least_count
+from filone.mining.associations.params import Thresholds, least_count
 from filone.mining.associations.rules import RuleFilter, derive
 from filone.mining.associations.search import closed, eclat, partition
-from filone.mining.associations.search.counting import recounted
+from filone.mining.associations.search.counting import true_counts
 from filone.mining.associations.search.hashing import Hashing
 from filone.mining.associations.search.levelwise import Levelwise, Pass
-from filone.mining.associations.search.projection import Database
 from filone.mining.context import Context
 from filone.tables.table import Table
 
@@ -93,13 +91,7 @@ class Miner:
         pieces = tree_pieces(shown, items, census.size, has_hidden=shown is not nodes)
         tables = {"itemsets": itemsets_table(pieces, census, items)}
         if index and params.rules:
-            wanted = RuleFilter(
-                census.size,
-                float(least.confidence),
-                float(least.lift),
-                *self._sides,
-                params.prune_redundant,
-            )
+            wanted = RuleFilter.of(census.size, least, self._sides, params)
             pieces = derive(shown, index, items, wanted, context.stage(halfway, 1))
             tables["rules"] = rules_table(pieces, census, items, params, possible_rules(shown))
         if self._method != "eclat":
@@ -124,9 +116,7 @@ class Miner:
                 narrowed, min_count, context
             )
             nodes, passes = search.mine(max_length), search.passes
-        if self._focus.drops_baskets:
-            nodes = recounted(Database.of(baskets, min_count), nodes, context.for_part())
-        return nodes, passes
+        return true_counts(nodes, self._focus, baskets, min_count, context), passes
 
 
 def _method(source: Source[Baskets], params: "AprioriParams", context: Context) -> str:

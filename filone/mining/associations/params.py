@@ -1,7 +1,7 @@
 """The parameters that every rule miner takes."""
 
 import math
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, NamedTuple, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
@@ -27,6 +27,13 @@ Support = Annotated[float, Field(gt=0, le=1), BeforeValidator(_not_a_percentage)
 Confidence = Annotated[float, Field(ge=0, le=1), BeforeValidator(_not_a_percentage)]
 Count = Annotated[int, Field(ge=1, lt=1 << 31)]
 Names = Annotated[list[str], BeforeValidator(_as_list)]
+
+
+class Thresholds(NamedTuple):
+    count: int  # type: ignore[assignment]
+    confidence: float
+    lift: float
+    length: int
 
 
 class Side(Spec):

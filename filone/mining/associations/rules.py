@@ -1,5 +1,6 @@
 """From frequent itemsets to rules."""
 
+from collections.abc import Iterable
 from functools import partial
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ from filone.mining.associations.constraints import SideLimits
 from filone.mining.associations.index import CountIndex, slot_of
 from filone.mining.associations.itemsets import Itemsets, item_lists, spell_out, unpack_nodes
 from filone.mining.associations.nodes import MAX_LENGTH
+from filone.mining.associations.params import RuleParams, Thresholds
 from filone.mining.compiled.buffers import grown
 from filone.mining.compiled.kernel import kernel
 from filone.mining.context import Context
@@ -27,6 +29,14 @@ class RuleFilter(NamedTuple):
     left: SideLimits
     right: SideLimits
     prune_redundant: bool
+
+    @classmethod
+    def of(
+        cls, baskets: int, least: Thresholds, sides: Iterable[SideLimits], params: RuleParams
+    ) -> "RuleFilter":
+        left, right = sides
+        confidence, lift = float(least.confidence), float(least.lift)
+        return cls(baskets, confidence, lift, left, right, params.prune_redundant)
 
 
 def derive(

@@ -5,8 +5,8 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from filone.errors import LimitError
-from filone.mining.associations.findings import Findings, Thresholds
-from filone.mining.associations.params import RuleParams
+from filone.mining.associations.findings import Findings
+from filone.mining.associations.params import RuleParams, Thresholds
 from filone.mining.context import Context
 from filone.tables.query import parse_query
 from filone.tables.scan import page

@@ -3,6 +3,8 @@
 import numpy as np
 
 from filone.arrays import Ints
+from filone.data.baskets import Baskets
+from filone.mining.associations.constraints import Focus
 from filone.mining.associations.nodes import item_of, length_of, lengths, node_of
 from filone.mining.associations.search.projection import (
     TASKS,
@@ -14,6 +16,15 @@ from filone.mining.associations.search.projection import (
 from filone.mining.compiled.bits import bit_rows, intersect
 from filone.mining.compiled.kernel import kernel
 from filone.mining.context import Context
+
+
+def true_counts(
+    nodes: Ints, focus: Focus, baskets: Baskets, min_count: int, context: Context
+) -> Ints:
+    """For itemsets that were found in what `focus` kept of the baskets."""
+    if not focus.drops_baskets:
+        return nodes
+    return recounted(Database.of(baskets, min_count), nodes, context.for_part())
 
 
 def recounted(database: Database, nodes: Ints, context: Context) -> Ints:

@@ -14,13 +14,13 @@ from filone.mining.algorithm import Model, Preview, Result
 from filone.mining.associations.constraints import SideLimits
 from filone.mining.associations.findings import (
     Findings,
-    Thresholds,
     possible_rules,
     rule_result,
     rules_table,
 )
 from filone.mining.associations.index import CountIndex
 from filone.mining.associations.nodes import node_of
+from filone.mining.associations.params import Thresholds
 from filone.mining.associations.rules import RuleFilter, derive
 from filone.mining.context import Context, Parcel
 from filone.mining.evolution.engine import HISTORY_PREVIEW
@@ -81,7 +81,7 @@ class Found:
         )
         tables = {"itemsets": self._itemsets_table(counts, params.amplitude_factor)}
         if params.rules:
-            tables["rules"] = self._rules(counts, census, params, sides, context)
+            tables["rules"] = self._rules(counts, census, least, params, sides, context)
         findings = Findings(least, tables | {"history": history}, if_empty=_NOTHING)
         result = rule_result(findings, census, params, context, summary)
         previews = result.previews | HISTORY_PREVIEW | {"itemsets": Preview("-fitness")}
@@ -136,6 +136,7 @@ class Found:
         self,
         counts: dict[tuple[int, ...], int],
         census: Census,
+        least: Thresholds,
         params: GarParams,
         sides: tuple[SideLimits, SideLimits],
         context: Context,
@@ -146,9 +147,8 @@ class Found:
             for count in (counts.__getitem__, lambda part: counts[part] * (part in wholes))
         )
         kinds = [kind_of(self._data.columns, self._goal, *item[:2]) for item in self._items]
-        left, right = (s._replace(allowed=s.allowed[kinds], groups=s.groups[kinds]) for s in sides)
-        thresholds = float(params.min_confidence), float(params.min_lift or 0)
-        wanted = RuleFilter(census.size, *thresholds, left, right, params.prune_redundant)
+        limits = (s._replace(allowed=s.allowed[kinds], groups=s.groups[kinds]) for s in sides)
+        wanted = RuleFilter.of(census.size, least, limits, params)
         items = len(self._items)
         pieces = derive(shown, CountIndex.of_tree(nodes, items), items, wanted, context)
         return rules_table(pieces, census, items, params, possible_rules(shown))
