@@ -11,15 +11,19 @@ import httpx
 from PIL import Image
 
 HERE = Path(__file__).parent
-WIDTH = 900  # pixels, of each column
+WIDTH = 1000  # pixels, of each column
 
-RULES = {"algorithm": "apriori", "params": {"top_k": 12, "min_lift": 2, "prune_redundant": True}}
+RULES = {"algorithm": "apriori", "params": {"top_k": 15, "min_lift": 2, "prune_redundant": True}}
 SEGMENTS = {
     "algorithm": "agnes",
     "params": {"k": 3},
     "input": {"columns": ["visits", "spend"], "scale": "standard"},
 }
-TREE = {"algorithm": "decision_tree", "params": {"max_depth": 3}, "input": {"target": "plan"}}
+TREE = {
+    "algorithm": "decision_tree",
+    "params": {"max_depth": 2, "prune": False},
+    "input": {"target": "plan"},
+}
 COLUMNS = [
     [("receipts.csv", RULES, "graph"), ("customers.csv", SEGMENTS, "profiles")],
     [("customers.csv", SEGMENTS, "nested"), ("customers.csv", TREE, "tree")],
@@ -42,7 +46,7 @@ def main(url: str = "http://localhost:8000") -> None:
     for place, (upper, lower) in enumerate(columns):
         sheet.paste(upper, (place * WIDTH, 0))
         sheet.paste(lower, (place * WIDTH, fold))
-    sheet.quantize(128, Image.Quantize.MAXCOVERAGE).save(HERE.parent / "docs/picture.png")
+    sheet.quantize(256, Image.Quantize.MAXCOVERAGE).save(HERE.parent / "docs/picture.png")
 
 
 if __name__ == "__main__":

@@ -19,7 +19,7 @@ def nth(number: int) -> str:
 
 
 def rgb(*colours: str) -> Floats:
-    return np.array([list(bytes.fromhex(colour[1:])) for colour in colours]) / 255
+    return np.divide([list(bytes.fromhex(colour[1:])) for colour in colours], 255)
 
 
 def along(ramp: tuple[str, ...], fractions: ArrayLike) -> Floats:

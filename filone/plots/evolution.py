@@ -20,7 +20,7 @@ def history(job: Finished) -> Chart:
     runs, islands = all_runs[:MOST_RUNS].tolist(), all_islands[: len(PALETTE)].tolist()
     is_loss = job.has("clusters") or _best_is_lowest(table)
     measure = "Sum of squared errors" if job.has("clusters") else "Loss" if is_loss else "Fitness"
-    across, height, top = (1, 4.0, 0.0) if len(runs) == 1 else (2, 1.7, 0.3)
+    across, height, top = (1, 4.0, 0.1) if len(runs) == 1 else (2, 1.7 + (len(runs) == 2), 0.3)
     marks: list[Mark] = []
     panels = []
     for place, run in enumerate(runs):

@@ -142,7 +142,7 @@ def nested(job: Finished) -> Chart:
 
 def _outline(points: Floats, margins: Floats, colour: str) -> Line:
     """The convex hull, widened and rounded: the furthest point in each direction, and a step on."""
-    angles = np.linspace(0, 2 * np.pi, 121)
+    angles = np.append(np.arange(120), 0) * np.pi / 60
     directions = np.column_stack([np.cos(angles), np.sin(angles)])
     x, y = (points[(directions @ (points / margins).T).argmax(axis=1)] + margins * directions).T
     return Line(x, y, colour, 1)

@@ -12,7 +12,7 @@ from filone.plots.pieces import MOST_BARS, ROW, Bar, bar_chart, rows_axis
 from filone.plots.wording import counted, part_note, percent
 
 MOST_ITEMSETS = 20
-MOST_COLUMNS = 8
+MOST_COLUMNS = 12
 ACROSS = 4  # panels
 
 

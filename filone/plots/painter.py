@@ -26,6 +26,7 @@ _STYLE: Any = {
     "font.size": 9,
     "svg.fonttype": "none",  # text stays text, in whichever of the viewer's fonts has its script
     "svg.hashsalt": "filone",  # the same bytes every time
+    "axes.facecolor": "none",
     "axes.edgecolor": GREY,
     "axes.labelcolor": INK,
     "axes.labelpad": 7,
@@ -52,15 +53,15 @@ def _figure(chart: Chart) -> Figure:
     heading, above = _heading(chart)
     width, height = chart.width + 2 * MARGIN, above + chart.height + MARGIN
     figure = Figure((width, height))
-    for panel in chart.panels:
-        left, top, across, down = panel.frame
-        place = np.array([MARGIN + left, height - above - top - down, across, down])
-        _paint_panel(figure.add_axes(tuple(place / [width, height, width, height])), panel)
     for marks, start in ((heading, 0), (chart.marks, above)):
         sheet = figure.add_axes((0, 0, 1, 1))
         sheet.set(xlim=(-MARGIN, width - MARGIN), ylim=(height - start, -start))
         sheet.set_axis_off()
         _paint_marks(sheet, marks)
+    for panel in chart.panels:
+        left, top, across, down = panel.frame
+        place = np.array([MARGIN + left, height - above - top - down, across, down])
+        _paint_panel(figure.add_axes(tuple(place / [width, height, width, height])), panel)
     return figure
 
 

@@ -46,7 +46,8 @@ def graph(job: Finished) -> Chart:
     rules = _untangled(_fitting(job.top("rules", STRONGEST, GRAPH_RULES)))
     sides = [_items_in_order(rules, side) for side in ("antecedent", "consequent")]
     height = max(1.35 * len(rules), *map(len, sides)) * ROW
-    left, right = label_room(sides[0], 2.3), WIDTH - label_room(sides[1], 2.3)
+    left, room = (max(label_room(items, 2.5), 1.3) for items in sides)
+    right = WIDTH - room
     middle, lifts = (left + right) / 2 - 0.6, np.array([rule["lift"] for rule in rules])
     fractions, rule_ys = _lift_scale(lifts)[0], _spread(len(rules), height)
     marks: list[Mark] = [
@@ -57,7 +58,7 @@ def graph(job: Finished) -> Chart:
     ]
     if_ys, then_ys = (dict(zip(s, _spread(len(s), height), strict=True)) for s in sides)
     marks += [Text(left, y, item, left, "right") for item, y in if_ys.items()]
-    marks += [Text(right, y, item, WIDTH - right) for item, y in then_ys.items()]
+    marks += [Text(right, y, item, room) for item, y in then_ys.items()]
     for rule, y, fraction, lift in zip(rules, rule_ys, fractions, told_apart(*lifts), strict=True):
         colour = shade(VIRIDIS, fraction)
         marks += [_link(left + 0.08, if_ys[i], middle, y, colour) for i in rule["antecedent"]]

@@ -46,7 +46,7 @@ def confusion(job: Finished) -> Chart:
         x, y = left + column * cell, row * cell
         marks.append(Box(x, y, cell, cell, shade(BLUES, share), WHITE))
         if counts[row, column] > unnumbered:
-            text, colour = _brief(counts[row, column], cell), WHITE if share > 0.6 else INK
+            text, colour = _brief(int(counts[row, column]), cell), WHITE if share > 0.6 else INK
             fit = min(size, 105 * cell / len(text))
             marks.append(Text(x + cell / 2, y + cell / 2, text, 1, "center", fit, colour))
     foot = side + (0.72 * room + 0.2 if is_slanted else 0.4)
