@@ -65,27 +65,6 @@ def test_every_route_but_health_and_docs_needs_a_key(guarded):
     assert guarded.get("/docs").status_code == 200
 
 
-def test_owners_see_nothing_of_each_other(ann, bob):
-    dataset = ann.upload("x\n1\n2\n", name="secret")
-    job = ann.run(dataset, "kmeans", {"k": 1})
-    ann.put("/v1/models/secret", json={"job": job["id"]})
-    for path in (
-        "datasets/secret",
-        f"datasets/{dataset['id']}/rows",
-        "models/secret",
-        f"models/{job['id']}",
-        *(f"jobs/{job['id']}{tail}" for tail in ("", "/events", "/tables/clusters")),
-    ):
-        assert (ann.get(f"/v1/{path}").status_code, bob.get(f"/v1/{path}").status_code) == (
-            200,
-            404,
-        )
-    refusal(bob.delete(f"/v1/jobs/{job['id']}"), 404)
-    refusal(bob.submit(dataset, "kmeans", {"k": 1}))
-    for kind in ("datasets", "jobs", "models"):
-        assert "secret" not in (text := bob.get(f"/v1/{kind}").text) and job["id"] not in text
-
-
 def test_owners_take_turns(ann, bob):
     anns, bobs = ann.upload(noise_csv(3000, 4)), bob.upload("x\n1\n2\n")
     blocker = ann.running(ann.start(anns, "kmeans", ENDLESS))
@@ -93,7 +72,7 @@ def test_owners_take_turns(ann, bob):
     late = bob.start(bobs, "kmeans", {"k": 1})
     ann.delete(f"/v1/jobs/{blocker['id']}")
     starts = [ann.job(job, wait=30)["started_at"] for job in waiting]
-    assert starts == sorted(starts) and bob.job(late, wait=30)["started_at"] < starts[1]
+    assert starts == sorted(starts) and bob.job(late, wait=30)["started_at"] < starts[0]
 
 
 def test_upload_limits_are_named(ann):

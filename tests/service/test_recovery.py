@@ -1,9 +1,14 @@
 """Kills real processes under running jobs."""
 
+import os
+from concurrent.futures import ThreadPoolExecutor
+from signal import SIGTERM
+
 import numpy as np
 import pytest
 
 from tests.support.service import ENDLESS, events, noise_csv, refusal, serve, until
+from tests.support.storm import Storm, deleting_everything_leaves_no_key
 
 SLOW = {"k": 50, "restarts": 25}
 
@@ -69,7 +74,10 @@ def test_a_frozen_attempt_is_superseded(fragile):
 
 def test_jobs_and_streams_outlive_a_killed_redis(fragile):
     jobs = [start_slow(fragile), *(fragile.start(fragile.noise, "kmeans", SLOW) for _ in range(2))]
-    with fragile.stream("GET", f"/v1/jobs/{jobs[-1]['id']}/events") as response:
+    path = f"/v1/jobs/{jobs[-1]['id']}/events"
+    with ThreadPoolExecutor(1) as background, fragile.stream("GET", path) as response:
+        waiting = background.submit(fragile.run, fragile.noise, "kmeans", SLOW)
+        until(lambda: fragile.get("/v1/jobs?limit=1").json()["jobs"][0]["id"] != jobs[-1]["id"])
         fragile.process.suspend()  # so that Redis stays away for now
         try:
             fragile.part("redis-server").kill()
@@ -77,9 +85,26 @@ def test_jobs_and_streams_outlive_a_killed_redis(fragile):
         finally:
             fragile.process.resume()
         assert "Redis" in refusal(away, 503) and away.headers["retry-after"]
-        assert list(events(response))[-1][2]["status"] == "succeeded"
-    for job in jobs:
+        assert list(events(response)) == list(events(fragile.get(path)))
+    for job in (*jobs, waiting.result()):
         finishes_as_undisturbed(fragile, job)
+
+
+def test_a_redis_that_something_else_has_filled_refuses_work_and_loses_none(fragile):
+    spare, redis = fragile.upload("x\n1\n2\n"), fragile.redis()
+    blocker = fragile.running(fragile.start(fragile.noise, "kmeans", ENDLESS))
+    slow, queued = start_slow(fragile), fragile.start(spare, "kmeans", {"k": 1})
+    worker = fragile.part("worker")
+    redis.config_set("maxmemory", 1)
+    try:
+        assert "Redis's memory" in refusal(fragile.submit(spare, "kmeans", {"k": 1}), 507)
+        assert fragile.job(blocker, wait=1.5)["status"] == "running"
+        assert fragile.delete(f"/v1/datasets/{spare['id']}").status_code == 204
+    finally:
+        redis.config_set("maxmemory", 0)
+    fragile.delete(f"/v1/jobs/{blocker['id']}")
+    finishes_as_undisturbed(fragile, slow)
+    assert fragile.job(queued, wait=30)["status"] == "succeeded" and worker.is_running()
 
 
 def test_a_job_outlives_a_killed_api_and_a_lost_message(fragile):
@@ -141,6 +166,17 @@ def test_cancelling_stops_every_part(fragile, receipts):
     until(lambda: not [key for key in fragile.owned_keys() if f"{job['id']}." in key])
 
 
+def test_sigterm_to_every_process_hands_back_a_job_and_its_parts_at_no_cost(fragile, receipts):
+    account = "filone:owner:default:account", "interruptions:crashes", "interruptions:lapses"
+    before = fragile.redis().hmget(*account)
+    job = fragile.start(receipts, "apriori", PARTED | {"partitions": 200, "min_count": 2000})
+    until(lambda: len(running_parts(fragile, job)) == 2)
+    os.killpg(fragile.part("worker").pid, SIGTERM)
+    until(lambda: fragile.job(job)["attempts"] == 2, 60)
+    assert fragile.redis().hmget(*account) == before
+    fragile.delete(f"/v1/jobs/{job['id']}")
+
+
 def test_a_failing_part_fails_its_job(fragile, receipts):
     params = PARTED | {"min_count": 3}
     job = fragile.run(receipts, "apriori", params, limits={"result_rows": 100_000}, ending="failed")
@@ -152,8 +188,13 @@ def test_deleting_everything_leaves_no_key(fragile):
     job = fragile.start(in_use, "kmeans", SLOW)
     fragile.delete(f"/v1/datasets/{in_use['id']}")
     finishes_as_undisturbed(fragile, job)
-    for kind in ("jobs", "datasets"):
-        for record in fragile.get(f"/v1/{kind}").json()[kind]:
-            fragile.delete(f"/v1/{kind}/{record['id']}")
-    until(lambda: not fragile.owned_keys())
-    assert fragile.get("/v1/usage").json()["bytes"] == 0
+    deleting_everything_leaves_no_key(fragile)
+
+
+def test_mixed_jobs_come_through_random_kills(fragile):
+    """`python -m benchmarks.faults`, in short."""
+    deleting_everything_leaves_no_key(fragile)
+    storm = Storm(fragile, seed=1)
+    storm.rage(jobs=50, kills=5)
+    storm.verify()
+    deleting_everything_leaves_no_key(fragile)
