@@ -17,6 +17,17 @@ router = resource(PREFIX, "Jobs")
 
 KEEPALIVE_SECONDS = 15
 
+_EVENT = {
+    "type": "object",
+    "description": "Each event. Its data is the job's `id` and `status`, or the job's `progress`.",
+    "required": ["id", "event", "data"],
+    "properties": {
+        "id": {"type": "string"},
+        "event": {"enum": ["status", "progress"]},
+        "data": {"type": "string", "contentMediaType": "application/json"},
+    },
+}
+
 
 async def _count_stream(request: Request) -> AsyncIterator[None]:
     with request.state.quotas.stream(request.state.owner):
@@ -28,7 +39,7 @@ async def _count_stream(request: Request) -> AsyncIterator[None]:
     dependencies=[Depends(_count_stream)],
     response_class=Response,
     responses={
-        200: {"content": {EventSourceResponse.media_type: {"schema": {"type": "string"}}}},
+        200: {"content": {EventSourceResponse.media_type: {"schema": _EVENT}}},
         204: {"description": "The job has ended, and the client has had every event"},
     },
 )
