@@ -22,6 +22,8 @@ from filone.errors import InvalidError, NotFoundError, suggestion
 STANDARD_INPUT = Path("-")
 REFUSED_INPUT = (404, 409, 413, 422)
 
+_NOT_KEPT = "Ran on a temporary service. With `filone serve` running, jobs start at once and stay."
+
 
 def carry_out(arguments: Namespace) -> None:
     for number in (signal.SIGTERM, signal.SIGHUP):
@@ -77,8 +79,7 @@ def _run(arguments: Namespace) -> None:
             job = client.run(dataset, arguments.algorithm, on_progress=on_progress, **fields)
         if arguments.name:
             client.name_model(arguments.name, job)
-        if lasting:
-            screen.remark(f"Kept as {job.id}.")
+        screen.remark(f"Kept as {job.id}." if lasting else _NOT_KEPT)
         results.deliver(client, job, arguments)
 
 
