@@ -4,6 +4,7 @@ import json
 import re
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -11,10 +12,11 @@ import pytest
 from filone.mining.catalogue import CATALOGUE
 from filone.settings import Settings
 from tests.conftest import require
-from tests.support.service import checked
+from tests.support.service import checked, environment
 
 ROOT = Path(__file__).parents[2]
 BLOCKS = re.compile(r"```console\n(.*?)```", re.DOTALL)
+OUTPUTS = re.compile(r"```output\n(.*?)```", re.DOTALL)
 PAGES = [
     p for p in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))) if BLOCKS.search(p.read_text())
 ]
@@ -51,14 +53,22 @@ def test_the_examples_in_the_api_docs_run(service):
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_the_manuals_commands_run(service, page):
+def test_the_manuals_commands_run(service, page, tmp_path):
     require(shutil.which("curl") and shutil.which("jq"), "curl or jq")
     script = "\n".join(BLOCKS.findall(page.read_text())).replace(":8000", f":{service.port}")
     strict = 'set -eo pipefail; curl() { command curl --fail-with-body --noproxy "*" "$@"; }\n'
+    filone = f'filone() {{ "{sys.executable}" -m filone "$@"; }}\n'
+    (tmp_path / "examples").symlink_to(ROOT / "examples")
     ended = subprocess.run(
-        ["bash", "-c", strict + script], cwd=ROOT, capture_output=True, text=True
+        ["bash", "-c", strict + filone + script],
+        cwd=tmp_path,
+        env=environment(url=service.base_url),
+        capture_output=True,
+        text=True,
     )
     assert ended.returncode == 0 and '"failed"' not in ended.stdout, ended.stdout + ended.stderr
+    for shown in OUTPUTS.findall(page.read_text()):
+        assert shown in ended.stdout
 
 
 def test_the_manual_names_every_setting_and_parameter():
