@@ -52,6 +52,9 @@ def sample_of(job: Finished) -> Sample:
         places, rows = _uploaded_rows(job, labels, clusters, count)
         if "offset" in preparation:
             recipe = PointRecipe(**preparation)
+            if job.spec["input"]["missing"] == "impute" and recipe.fill is None:
+                # Rows added to an earlier model, whose own job did not impute.
+                recipe.fill = [pc.mean(rows[name]).as_py() or 0 for name in recipe.columns]
             plane = _plane_of_points(job, recipe.apply(rows), recipe)
         else:
             plane = _plane_of_sets(rows, Input(**job.spec["input"]))

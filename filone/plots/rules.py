@@ -14,7 +14,7 @@ from filone.tables.scan import rows_at
 
 STRONGEST = "-lift,-confidence,-count"
 GRAPH_RULES = 15
-GRAPH_ITEMS = 30  # on either side
+GRAPH_LINKS = 60
 
 
 def measures(job: Finished) -> Chart:
@@ -49,7 +49,7 @@ def graph(job: Finished) -> Chart:
     left, room = (max(label_room(items, 2.5), 1.3) for items in sides)
     right = WIDTH - room
     middle, lifts = (left + right) / 2 - 0.6, np.array([rule["lift"] for rule in rules])
-    fractions, rule_ys = _lift_scale(lifts)[0], _spread(len(rules), height)
+    fractions, rule_ys = _lift_scale(lifts, least_ratio=1.5)[0], _spread(len(rules), height)
     marks: list[Mark] = [
         Text(left, 0.05, "If a basket has", align="right", is_bold=True),
         Text(middle + 0.65, 0.05, "lift", align="right", is_bold=True),
@@ -81,28 +81,21 @@ def graph(job: Finished) -> Chart:
     )
 
 
-def _lift_scale(lifts: Floats) -> tuple[Floats, list[str]]:
+def _lift_scale(lifts: Floats, least_ratio: float = 1.01) -> tuple[Floats, list[str]]:
     """Each lift's place on the ramp, and the ramp's ticks. By ratio, as lift is one."""
-    low, high = lifts.min(), lifts.max()
-    if low == high:
-        low, high = low / 2, high * 2
+    low, high = min(lifts.min(), lifts.max() / least_ratio), lifts.max()
     return np.log(lifts / low) / np.log(high / low), told_apart(*np.geomspace(low, high, 5))
 
 
 def _share_limits(shares: Floats) -> tuple[float, float]:
-    margin = 0.05 * np.ptp(shares) or 0.02
-    return shares.min() - margin, shares.max() + min(margin, 0.04)
+    low, high = shares.min() - 0.1 * (np.ptp(shares) == 0), shares.max()
+    return low - (high - low) / 25, high + (high - low) / 25
 
 
 def _fitting(rules: list[Row]) -> list[Row]:
-    """As many of the first as have few enough items between them."""
-
-    def items(side: str) -> int:
-        return len({item for rule in rules for item in rule[side]})
-
-    while len(rules) > 1 and max(items("antecedent"), items("consequent")) > GRAPH_ITEMS:
-        rules = rules[:-1]
-    return rules
+    """As many of the first as have few enough links for the eye to follow."""
+    links = np.cumsum([len(rule["antecedent"]) + len(rule["consequent"]) for rule in rules])
+    return rules[: max(np.count_nonzero(links <= GRAPH_LINKS), 1)]
 
 
 def _untangled(rules: list[Row]) -> list[Row]:

@@ -45,10 +45,12 @@ def _associations(job: Finished) -> Iterator[str]:
 
 
 def _unrelated(rules: list[Row]) -> list[Row]:
-    """The first rule of each itemset: the others only turn it around."""
+    """Without those that only turn an earlier one around, or add to it."""
     firsts: dict[frozenset[str], Row] = {}
     for rule in rules:
-        firsts.setdefault(frozenset(rule["antecedent"] + rule["consequent"]), rule)
+        items = frozenset(rule["antecedent"] + rule["consequent"])
+        if not any(earlier <= items for earlier in firsts):
+            firsts[items] = rule
     return list(firsts.values())
 
 

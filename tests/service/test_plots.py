@@ -93,6 +93,14 @@ def test_only_a_scatter_of_rows_that_the_model_lacks_needs_the_data_set(service)
     assert "The scatter is left out" in page and len(figures(page)) == 2
 
 
+def test_rows_added_to_a_model_are_plotted_with_their_gaps_filled(service):
+    first = service.upload(csv_of(blobs(60, 2)))
+    earlier = service.run(first, "birch", {"k": 3}, input={"missing": "drop"})
+    more = service.upload("x0,x1\n1.5,\n2.5,3.5\n9.5,8.5\n")
+    job = service.run(more, "birch", {"k": 3, "model": earlier["id"]})
+    assert {"x0", "x1"} <= set(texts_of(service.get(job["result"]["plots"]["scatter"]).content))
+
+
 def test_a_saved_report_shows_in_chromium_as_text_and_asks_for_nothing(
     service, marked_up, tmp_path
 ):
