@@ -95,7 +95,7 @@ def _share_limits(shares: Floats) -> tuple[float, float]:
 def _fitting(rules: list[Row]) -> list[Row]:
     """As many of the first as have few enough links for the eye to follow."""
     links = np.cumsum([len(rule["antecedent"]) + len(rule["consequent"]) for rule in rules])
-    return rules[: max(np.count_nonzero(links <= GRAPH_LINKS), 1)]
+    return rules[: max(int((links <= GRAPH_LINKS).sum()), 1)]
 
 
 def _untangled(rules: list[Row]) -> list[Row]:

@@ -94,7 +94,7 @@ def test_only_a_scatter_of_rows_that_the_model_lacks_needs_the_data_set(service)
 
 
 def test_rows_added_to_a_model_are_plotted_with_their_gaps_filled(service):
-    first = service.upload(csv_of(blobs(60, 2)))
+    first = service.upload(csv_of(blobs(60, 2).drop("class")))
     earlier = service.run(first, "birch", {"k": 3}, input={"missing": "drop"})
     more = service.upload("x0,x1\n1.5,\n2.5,3.5\n9.5,8.5\n")
     job = service.run(more, "birch", {"k": 3, "model": earlier["id"]})
