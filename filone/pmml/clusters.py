@@ -6,7 +6,8 @@ from itertools import chain
 from filone.data.points import UNSEEN, PointRecipe
 from filone.errors import ConflictError
 from filone.mining.context import Parcel
-from filone.pmml.document import Content, Fields, call, constant, reference
+from filone.pmml.document import Content, Fields
+from filone.pmml.expressions import scaled
 from filone.pmml.xml import element, escaped
 from filone.tables.table import Table
 
@@ -75,8 +76,7 @@ def _prepared(recipe: PointRecipe, place: int, fields: Fields) -> str:
         return fields.derive(f"code({name})", "double", _coded(name, recipe.categories[name]))
     if (offset, unit) == (0, 1):
         return name
-    scaled = call("/", call("-", reference(name), constant(offset)), constant(unit))
-    return fields.derive(f"scaled({name})", "double", scaled)
+    return fields.derive(f"scaled({name})", "double", scaled(name, offset, unit))
 
 
 def _coded(name: str, values: list[str | None]) -> str:

@@ -1,12 +1,10 @@
 """What all models have in common: fields, their preparation, and the frame around them."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from importlib.metadata import version
 from typing import Any, NamedTuple
 
-from filone.data.bins import Intervals
-from filone.data.flags import TRUTHS
-from filone.pmml.xml import element, escaped, lines, opening
+from filone.pmml.xml import element, lines, opening
 
 
 class Content(NamedTuple):
@@ -66,58 +64,6 @@ class Fields:
 def _kind(data_type: str, is_target: bool = False) -> dict[str, str]:
     is_categorical = is_target or data_type == "string"
     return {"optype": "categorical" if is_categorical else "continuous", "dataType": data_type}
-
-
-def reference(name: str) -> str:
-    return element("FieldRef", field=name)
-
-
-def constant(value: str | float) -> str:
-    data_type = "string" if isinstance(value, str) else "double"
-    return element("Constant", escaped(value), dataType=data_type)
-
-
-def call(function: str, *arguments: str) -> str:
-    return element("Apply", *arguments, function=function)
-
-
-def truth(condition: str) -> str:
-    return call("if", condition, constant("true"), constant("false"))
-
-
-def unless_missing(column: str, expression: str) -> str:
-    return call("if", call("isNotMissing", reference(column)), expression)
-
-
-def is_yes(column: str) -> str:
-    """Booleans are declared as text, since a scorer may take a missing boolean for false."""
-    words = [constant(word) for word, is_true in TRUTHS.items() if is_true]
-    return call("isIn", call("lowercase", reference(column)), *words)
-
-
-def binned(column: str, intervals: Intervals) -> str:
-    """The end intervals are open, as they are in a prediction."""
-    if not intervals.cuts:
-        return discretized(column, {}, "", otherwise=intervals.labels[0])
-    ends = zip([None, *intervals.cuts], [*intervals.cuts, None], strict=True)
-    return discretized(column, dict(zip(intervals.labels, ends, strict=True)), "closedOpen")
-
-
-def discretized(
-    column: str,
-    ends: Mapping[str, tuple[float | None, float | None]],
-    closure: str,
-    otherwise: str | None = None,
-) -> str:
-    bins = (
-        element(
-            "DiscretizeBin",
-            element("Interval", closure=closure, leftMargin=low, rightMargin=high),
-            binValue=label,
-        )
-        for label, (low, high) in ends.items()
-    )
-    return element("Discretize", *bins, field=column, dataType="string", defaultValue=otherwise)
 
 
 def document(name: str, algorithm: str, fields: Fields, model: Content) -> Iterator[bytes]:

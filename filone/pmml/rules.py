@@ -1,15 +1,15 @@
 """Association rules as an AssociationModel, best first, with no Python object for any rule."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from itertools import chain
+from typing import Any
 
 import polars as pl
 
-from filone.data.items import ItemRecipe
 from filone.errors import ConflictError
 from filone.mining.context import Parcel
 from filone.pmml.document import Content, Fields
-from filone.pmml.items import Item, table_items
+from filone.pmml.items import Item
 from filone.pmml.xml import element
 from filone.tables.table import Table
 
@@ -21,12 +21,23 @@ _SIDES = ("antecedent", "consequent")
 _MEASURES = ("support", "confidence", "lift", "leverage")
 
 
-def association_model(learned: Parcel, tables: Mapping[str, Table], fields: Fields) -> Content:
+def association_model(
+    write_items: Callable[[list[str], dict[str, Any], Fields], list[Item]],
+    learned: Parcel,
+    tables: Mapping[str, Table],
+    fields: Fields,
+) -> Content:
     table = tables["rules"]
-    _check(learned, table)
-    rules, items = _best_first(table), _items(learned, table, fields)
-    if learned.fields["preparation"]:
-        rules = rules.with_columns(pl.col("consequent") + len(items) // 2)
+    assert table.vocabulary is not None
+    if len(table) > MOST_RULES:
+        raise ConflictError(
+            f"It has {len(table):,} rules, and at most {MOST_RULES:,} are exported. Mine fewer, "
+            "with top_k or higher thresholds."
+        )
+    items = write_items(table.vocabulary.to_pylist(), learned.fields, fields)
+    # Where consequents have items of their own, those come last.
+    consequents = pl.col("consequent") + (len(items) - len(table.vocabulary))
+    rules = _best_first(table).with_columns(consequents)
     itemsets, rules = _with_numbered_itemsets(rules)
     used = itemsets["items"].explode().unique().sort().drop_nulls()
     for rank in range(1, RANKS + 1):
@@ -47,26 +58,6 @@ def association_model(learned: Parcel, tables: Mapping[str, Table], fields: Fiel
         _lines(rules, _rule_element()),
     )
     return Content("AssociationModel", attributes, elements)
-
-
-def _check(learned: Parcel, table: Table) -> None:
-    if any(learned.fields.get("groups", {}).values()):
-        raise ConflictError("A PMML scorer would not add a basket's groups to it, as we do.")
-    if len(table) > MOST_RULES:
-        raise ConflictError(
-            f"It has {len(table):,} rules, and at most {MOST_RULES:,} are exported. Mine fewer, "
-            "with top_k or higher thresholds."
-        )
-
-
-def _items(learned: Parcel, table: Table, fields: Fields) -> list[Item]:
-    assert table.vocabulary is not None
-    names = table.vocabulary.to_pylist()
-    if preparation := learned.fields["preparation"]:
-        return table_items(names, ItemRecipe(**preparation), fields)
-    fields.column("transaction", "string", usage="group")
-    fields.column("item", "string", usage="active")
-    return [{"value": name} for name in names]
 
 
 def _best_first(table: Table) -> pl.DataFrame:

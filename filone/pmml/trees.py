@@ -4,24 +4,15 @@ import math
 import re
 from collections.abc import Iterator, Mapping
 from datetime import datetime, timedelta
-from typing import Any
 
 import numpy as np
 
+from filone.arrays import Ints
 from filone.data.features import Feature, Target
 from filone.data.recipe import Recipe
 from filone.mining.context import Parcel
-from filone.pmml.document import (
-    Content,
-    Fields,
-    binned,
-    call,
-    constant,
-    is_yes,
-    reference,
-    truth,
-    unless_missing,
-)
+from filone.pmml import expressions as say
+from filone.pmml.document import Content, Fields
 from filone.pmml.xml import element, escaped, opening
 from filone.tables.table import Table
 
@@ -62,20 +53,13 @@ def _tested(feature: Feature, recipe: Recipe, fields: Fields) -> Feature:
     """The column as the splits see it."""
     name, labels = feature.name, feature.labels
     if intervals := recipe.intervals.get(name):
-        name = fields.derive(f"bin({name})", "string", binned(name, intervals))
+        name = fields.derive(f"bin({name})", "string", say.binned(name, intervals))
         labels = intervals.labels
     elif feature.type == "boolean":
-        name = fields.derive(f"truth({name})", "string", unless_missing(name, truth(is_yes(name))))
+        name = fields.derive(f"truth({name})", "string", say.truth_of(name, say.is_yes(name)))
     elif feature.type == "date":
-        name = fields.derive(f"time({name})", "double", unless_missing(name, _time_digits(name)))
+        name = fields.derive(f"time({name})", "double", say.time_digits(name))
     return Feature(name=name, type=feature.type, labels=labels)
-
-
-def _time_digits(column: str) -> str:
-    """An ISO date or time as 20241231235959.999. Not every scorer can compare PMML's own dates."""
-    digits = call("replace", reference(column), constant(r"(\d+)\D*"), constant("$1"))
-    padded = call("concat", digits, constant("0" * 9))
-    return call("replace", padded, constant("^(.{14})(.{3}).*"), constant("$1.$2"))
 
 
 def _value(feature: Feature, number: float) -> str | float:
@@ -95,7 +79,7 @@ def _bound(feature: Feature, threshold: float) -> float:
 
 class _Nodes:
     def __init__(
-        self, learned: Parcel, features: list[Feature], target: Target, sizes: Any
+        self, learned: Parcel, features: list[Feature], target: Target, sizes: Ints
     ) -> None:
         from filone.mining.classification.trees.model import TreeModel
 

@@ -107,6 +107,7 @@ def test_trees(scorer, case):
 CLUSTERS = {
     "kmeans": ("kmeans", {"columns": NUMBERS, "missing": "impute"}),
     "standard": ("kmeans", {"columns": NUMBERS, "missing": "impute", "scale": "standard"}),
+    "evolved": ("fgka", {"columns": NUMBERS, "missing": "impute", "scale": "standard"}),
     "birch": ("birch", {"columns": NUMBERS, "missing": "impute", "scale": "minmax"}),
     "modes": ("kmodes", {"columns": ["town", "housing", "insured"]}),
     "imputed modes": ("kmodes", {"columns": ["town", "housing"], "missing": "impute"}),
@@ -156,12 +157,22 @@ def test_rules_of_baskets(jpmml):
         assert_same_suggestions(score(basket), ours, basket.__contains__)
 
 
-@pytest.mark.parametrize("spec", [{"flags": False}, {"flags": True, "target": "class"}])
-def test_rules_of_a_table(jpmml, spec):
-    params = {"min_count": 6, "min_confidence": 0.3}
-    document, predict = exported(
-        "apriori", people(300, 0), params, columns=COLUMNS, bins={"count": 4}, **spec
-    )
+RULES = {
+    "values": ("apriori", {"min_count": 6}, {"bins": {"count": 4}, "flags": False}),
+    "flags": ("apriori", {"min_count": 6}, {"bins": {}, "flags": True, "target": "class"}),
+    "intervals": (
+        "gar",
+        {"min_support": 0.1, "generations": 20, "max_itemsets": 30},
+        {"target": "class"},
+    ),
+}
+
+
+@pytest.mark.parametrize("case", RULES)
+def test_rules_of_a_table(jpmml, case):
+    algorithm, params, spec = RULES[case]
+    params = params | {"min_confidence": 0.3}
+    document, predict = exported(algorithm, people(300, 0), params, columns=COLUMNS, **spec)
     score, rows = jpmml(document), new_rows(COLUMNS, gaps=0.3)
     for row, ours in zip(rows, predict(rows), strict=True):
         held = tuple(f"{name}=" for name, cell in row.items() if cell is not None)
@@ -170,6 +181,7 @@ def test_rules_of_a_table(jpmml, spec):
             ours,
             lambda item, row=row, held=held: item.startswith(held) or row.get(item),
         )
+    assert sum(bool(each["items"]) for each in predict(rows)) > 5
 
 
 def test_no_rules_is_a_model_too(jpmml):

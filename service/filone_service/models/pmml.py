@@ -15,7 +15,7 @@ from filone.store.parcels import StoredModel
 from filone.store.records import ModelRecord
 from filone_service.routing import Call
 
-MEDIA_TYPE = "application/xml"
+MEDIA_TYPE = "text/xml"
 
 _WRITERS = anyio.CapacityLimiter(2)  # a million rules take hundreds of megabytes to order
 

@@ -73,7 +73,7 @@ async def get_model(call: Call, ref: Ref, export: bool = True) -> Response:
     responses={200: {"content": {pmml.MEDIA_TYPE: {"schema": {"type": "string"}}}}},
 )
 async def export_model_as_pmml(call: Call, ref: Ref) -> Response:
-    """For decision trees, cluster centres and `apriori`'s rules. Any other model is a 409."""
+    """For decision trees, cluster centres and association rules. Any other model is a 409."""
     return await pmml.pmml_response(call, await find_model(call, ref))
 
 
