@@ -1,5 +1,6 @@
 """A comparison's result: the candidates in order of error, and each one's folds."""
 
+import json
 from collections.abc import Sequence
 from statistics import fmean, stdev
 from typing import Any, NamedTuple
@@ -8,6 +9,7 @@ import pyarrow as pa
 
 from filone.data.selection import Warn
 from filone.mining.classification.candidates import Candidate
+from filone.mining.classification.classifier import Classifier
 from filone.mining.classification.metrics import wilson_interval
 from filone.tables.table import Table
 
@@ -49,7 +51,7 @@ def ranked(
     baseline = {"algorithm": BASELINE} | _measures([score.of_baseline() for score in scores[0]])
     entries: list[dict[str, Any]] = [
         {"candidate": number, "algorithm": candidate.algorithm}
-        | {"params": candidate.params.model_dump_json(exclude_defaults=True)}
+        | {"params": _as_json(candidate.params)}
         | _measures(scores[number])
         for number, candidate in enumerate(candidates)
     ]
@@ -78,6 +80,14 @@ def ranked(
         "ranking": Table.of(pa.Table.from_pylist(ranking, _RANKING)),
         "folds": Table.of(pa.Table.from_pylist(folds, _FOLDS)),
     }
+
+
+def _as_json(params: Classifier) -> str:
+    """Less the defaults, but for those that another parameter's value would change."""
+    brief = params.model_dump(mode="json", exclude_defaults=True)
+    implied = type(params)(**brief).model_dump(mode="json")
+    whole = params.model_dump(mode="json")
+    return json.dumps(brief | {name: whole[name] for name in whole if whole[name] != implied[name]})
 
 
 def _measures(folds: list[Score]) -> dict[str, Any]:

@@ -80,11 +80,19 @@ def conditions_of(rule: Ints, survey: Survey) -> list[Condition]:
 def _range(column: int, gene: int, cuts: Cuts) -> Condition:
     def end_of(level: int) -> float:
         if 0 < level <= len(cuts.below):
-            return midpoint(cuts.below[level - 1], cuts.above[level - 1])
+            between = midpoint if cuts.are_dates else _round_number_between
+            return between(cuts.below[level - 1], cuts.above[level - 1])
         return np.inf if level else -np.inf
 
     low, high = bounds(gene)
     return Condition(column, bool(gene & GAPS), bool(gene & OUTSIDE), end_of(low - 1), end_of(high))
+
+
+def _round_number_between(low: float, high: float) -> float:
+    """The one with the fewest digits near the middle, which is easier to read than the middle."""
+    middle = midpoint(low, high)
+    rounded = (float(f"{middle:.{digits}g}") for digits in range(1, 17))
+    return next((near for near in rounded if abs(near - middle) < high / 8 - low / 8), middle)
 
 
 def _categories(column: int, gene: int, groups: Groups, present: int) -> Condition:

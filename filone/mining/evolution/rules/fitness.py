@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from filone.arrays import Floats, Ints
+from filone.arrays import Bools, Floats, Ints
 from filone.mining.evolution.rules.genes import BITS, CONDITIONS, INTEREST
 from filone.mining.evolution.rules.grid import Survey
 from filone.mining.evolution.rules.lists import Tallies
@@ -56,15 +56,18 @@ class Criteria:
     def comprehensibility(self, conditions: Counts) -> Floats:
         return 1 - ratio(conditions, self.survey.attributes)
 
-    def of_rules(self, counts: Ints, totals: Ints, traits: Floats) -> Floats:
-        """By rule and by the class that it might have. `counts` are those of its rows."""
+    def of_rules(self, counts: Ints, totals: Ints, traits: Floats) -> tuple[Floats, Bools]:
+        """By rule and by the class that it might have: its fitness, and whether it is any more
+        accurate than no rule. `counts` are those of its rows, out of `totals`."""
         covered = counts.sum(axis=1, keepdims=True)
         if self.compresses:
             accuracy = self._compression_alone(counts, covered, totals, traits[:, BITS, None])
+            is_of_use = accuracy > 0
         else:
             accuracy = ratio(counts, covered) * ratio(counts, totals)
+            is_of_use = accuracy > totals / totals.sum()
         interest = traits[:, INTEREST, None] + self.survey.class_interest
-        return self.weighted(accuracy, traits[:, CONDITIONS, None], interest)
+        return self.weighted(accuracy, traits[:, CONDITIONS, None], interest), is_of_use
 
     def of_lists(self, tallies: Tallies) -> Floats:
         rows, traits = self.survey.class_rows, tallies.traits

@@ -1,6 +1,7 @@
 """From training rows to a list of rules: index the rows, evolve, prune, and settle the list."""
 
 from dataclasses import replace
+from operator import attrgetter
 
 import numpy as np
 
@@ -22,6 +23,8 @@ from filone.mining.evolution.rules.settling import settled
 
 TIE_BREAKING = 1e-3  # a parsimony that never outweighs a row
 
+_FITNESS = attrgetter("fitness")
+
 
 def fit_ga_rules(training: Labelled, params: GaRulesParams, context: Context) -> FittedGaRules:
     survey, evolution = _start(training, params, params.interest, context)
@@ -38,8 +41,12 @@ def fit_ga_rules(training: Labelled, params: GaRulesParams, context: Context) ->
     rules = _no_rules(survey)
     if _can_learn(survey):
         lists = evolve(criteria, params, evolution)
-        pruner = Pruner(criteria, reclassifies=params.consequent != "encoded", one_value=False)
-        rules = _finished(lists, pruner, params, context)
+        reclassifies = params.prune and params.consequent != "encoded"
+        pruner = Pruner(criteria, reclassifies, one_value=False)
+        if params.prune:
+            rules = _finished(lists, pruner, context, mends=params.approach == "michigan")
+        else:
+            rules = max(map(pruner.judged, lists), key=_FITNESS).rules
     return FittedGaRules(settled(rules, survey, training), training, evolution, criteria)
 
 
@@ -50,9 +57,9 @@ def fit_gp_rules(training: Labelled, params: GpRulesParams, context: Context) ->
     )
     trees = champions(criteria, params, evolution) if _can_learn(survey) else []
     rules = np.concatenate([_no_rules(survey), *(tree.rules for tree in trees)])
-    if trees:
+    if trees and params.prune:
         pruner = Pruner(criteria, reclassifies=False, one_value=True)
-        rules = _finished([rules], pruner, params, context)
+        rules = _finished([rules], pruner, context, mends=False)
     return FittedGpRules(settled(rules, survey, training), training, evolution, trees)
 
 
@@ -63,14 +70,11 @@ def _start(
     return survey_of(training, Interest(weights, training), context.stage(0, 0.1)), evolution
 
 
-def _finished(lists: list[Ints], pruner: Pruner, params: RuleLearner, context: Context) -> Ints:
-    """The best of them."""
-    if params.prune:
-        pruner = replace(pruner, criteria=replace(pruner.criteria, compresses=True))
-        judged = context.stage(0.9, 1).map(pruner.pruned, lists, "Pruning")
-    else:
-        judged = list(map(replace(pruner, reclassifies=False).judged, lists))
-    return max(judged, key=lambda each: each.fitness).rules
+def _finished(lists: list[Ints], pruner: Pruner, context: Context, *, mends: bool) -> Ints:
+    """The best of them, once pruned."""
+    pruner = replace(pruner, criteria=replace(pruner.criteria, compresses=True))
+    best = max(context.stage(0.9, 1).map(pruner.pruned, lists, "Pruning"), key=_FITNESS)
+    return (pruner.mended(best, np.random.default_rng([context.seed, 4])) if mends else best).rules
 
 
 def _parsimony(training: Labelled, params: RuleLearner, context: Context) -> float:

@@ -112,9 +112,10 @@ def _levelled(
     sample: Labelled, column: int, most_cuts: int
 ) -> tuple[Cuts | Groups, NDArray[np.uint8], float]:
     """The column's scale, each row's level, and the information that its best one split gains."""
-    values, labels = sample.values[column], sample.features[column].labels
+    values, feature = sample.values[column], sample.features[column]
+    labels = feature.labels
     scale = (
-        cuts_of(values, sample.classes, most_cuts)
+        cuts_of(values, sample.classes, most_cuts, are_dates=feature.type == "date")
         if labels is None
         else groups_of(values, len(labels), sample.classes)
     )

@@ -19,6 +19,7 @@ class Cuts(NamedTuple):
 
     below: Floats
     above: Floats
+    are_dates: bool
 
     @property
     def levels(self) -> int:
@@ -43,7 +44,7 @@ class Groups(NamedTuple):
         return np.where(gaps, GAP, self.by_code[np.where(gaps, 0, values).astype(np.int64)])
 
 
-def cuts_of(values: Floats, classes: Int32s, most: int) -> Cuts:
+def cuts_of(values: Floats, classes: Int32s, most: int, *, are_dates: bool) -> Cuts:
     """Only where the class changes can a cut be best. If too many do, an even choice is kept."""
     order = values.argsort()[: np.count_nonzero(~np.isnan(values))]
     values, classes = values[order], classes[order]
@@ -57,7 +58,7 @@ def cuts_of(values: Floats, classes: Int32s, most: int) -> Cuts:
         travelled = starts / len(values) + np.arange(len(starts)) / len(starts)
         after = travelled.searchsorted(np.linspace(travelled[0], travelled[-1], most))
         starts = starts[np.unique(after)]
-    return Cuts(values[starts - 1], values[starts])
+    return Cuts(values[starts - 1], values[starts], are_dates)
 
 
 def groups_of(codes: Floats, labels: int, classes: Int32s) -> Groups:

@@ -19,7 +19,7 @@ from filone.mining.evolution.rules.covers import (
     take_sides,
 )
 from filone.mining.evolution.rules.fitness import Criteria
-from filone.mining.evolution.rules.genes import CONDITIONS, EMPTY, add_traits, mutate
+from filone.mining.evolution.rules.genes import CONDITIONS, add_traits, mutate
 from filone.mining.evolution.rules.grid import Grid
 from filone.mining.evolution.rules.params import GaRulesParams
 from filone.mining.evolution.rules.tuning import DEAREST_BIT, HIGHEST_ODDS, Stakes, grow, seed, tune
@@ -66,14 +66,14 @@ class SingleRules(Species):
             np.zeros((len(rules), 3)),
         )
         _count_each(grid, rules, self.left, counts, traits, Bench.of(grid))
-        by_class = self.criteria.of_rules(counts, self.totals, traits)
-        allowed = (counts > 0) & (np.arange(len(self.totals)) != self.spared)
+        by_class, is_of_use = self.criteria.of_rules(counts, self.totals, traits)
+        allowed = np.arange(len(self.totals)) != self.spared
         if self.params.consequent == "majority":
             rules[:, -1] = counts.argmax(axis=1)
         elif self.params.consequent == "best_fitness":
-            rules[:, -1] = np.where(allowed, by_class, -np.inf).argmax(axis=1)
+            rules[:, -1] = np.where(allowed & (counts > 0), by_class, -np.inf).argmax(axis=1)
         own = np.arange(len(rules)), rules[:, -1]
-        return Scores(by_class[own], traits[:, CONDITIONS], legal=allowed[own])
+        return Scores(by_class[own], traits[:, CONDITIONS], legal=(allowed & is_of_use)[own])
 
 
 def covering_lists(criteria: Criteria, params: GaRulesParams, evolution: Evolution) -> list[Ints]:
@@ -100,19 +100,19 @@ def _covering_list(
     spared: int,
     runs: Iterable[Run],
 ) -> Ints:
-    """Ends when one class is left, or when no rule is fitter than one without conditions."""
+    """Ends when one class is left, or when the best rule is of no use."""
     grid = criteria.survey.grid
     rules = np.empty((0, len(grid.columns) + 1), np.int64)
     left, totals, bench = grid.everyone.copy(), criteria.survey.class_rows.copy(), Bench.of(grid)
     for number, share in runs:
         if np.count_nonzero(totals) < 2:
             break
-        species = SingleRules(criteria, params, left, totals, spared)
-        best = evolution.run(species, number, share).best
-        (rule,) = best.genomes[0]
-        blank = np.append(np.full(len(grid.columns), EMPTY), rule[-1])
-        if not best.legal[0] or best.fitness[0] <= species.score((blank[None],)).fitness[0]:
+        best = evolution.run(
+            SingleRules(criteria, params, left, totals, spared), number, share
+        ).best
+        if not best.legal[0]:
             break
+        (rule,) = best.genomes[0]
         rules = np.vstack([rules, rule])
         cover(grid, rule, left, bench.sets[COVER], bench.sets[SPARE])
         left ^= bench.sets[COVER]

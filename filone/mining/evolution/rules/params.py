@@ -1,10 +1,12 @@
 """The parameters of the two rule learners."""
 
+from abc import abstractmethod
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
 from filone.data.labelled import Labelled
+from filone.errors import InvalidError
 from filone.mining.algorithm import Facts
 from filone.mining.classification.classifier import Classifier, Fitted
 from filone.mining.context import Context
@@ -17,12 +19,15 @@ from filone.mining.evolution.params import (
     Stall,
     StringCrossover,
 )
+from filone.mining.evolution.rules.grid import MOST_COLUMNS
 from filone.mining.evolution.rules.interest import check_interest
+from filone.settings import MB
 
 Weight = Annotated[float, Field(ge=0, le=1e6)]
 
 PITTSBURGH_DEFAULTS = {"generations": 1000, "stall": 100, "crossover_rate": 0.3}
 INTEREST_WEIGHT = 0.2
+BYTES_A_WORD = 4 * 8  # of a genome: parents, children, and both as they are ranked
 
 
 class RuleLearner(Classifier, Crossing):
@@ -31,7 +36,7 @@ class RuleLearner(Classifier, Crossing):
         0.7, description="The share of children in which one condition is set to its best."
     )
     prune: bool = Field(
-        True, description="Afterwards drop and adjust conditions while the list compresses better."
+        True, description="Afterwards simplify and adjust the list while it compresses better."
     )
     parsimony: Weight = Field(
         0.5, description="What a bit that describes rules costs, in bits that describe errors."
@@ -40,6 +45,19 @@ class RuleLearner(Classifier, Crossing):
     def check(self, facts: Facts) -> None:
         if facts.input.scale != "none":
             facts.warn("input.scale was not applied: it would change no rule.")
+        target = next(c for c in facts.profile.columns if c.name == facts.input.target)
+        words = self.genome_words(
+            min(len(facts.input.columns or ()), MOST_COLUMNS), target.distinct
+        )
+        if (needed := BYTES_A_WORD * words * self.population * self.islands) > facts.max_bytes:
+            raise InvalidError(
+                f"params.population: it would take {needed // MB:,} MB, and the job may use "
+                f"{facts.max_bytes // MB:,}. Lower it, `islands`, or the size allowed to each."
+            )
+
+    @abstractmethod
+    def genome_words(self, columns: int, classes: int) -> int:
+        """What one individual takes, with its counts."""
 
 
 class GaRulesParams(RuleLearner):
@@ -78,11 +96,8 @@ class GaRulesParams(RuleLearner):
     @classmethod
     def respell(cls, given: dict[str, Any]) -> dict[str, Any]:
         implied = PITTSBURGH_DEFAULTS if given.get("approach") == "pittsburgh" else {}
-        return (
-            implied
-            | ({"interest_weight": INTEREST_WEIGHT} if given.get("interest") else {})
-            | given
-        )
+        weight = {"interest_weight": INTEREST_WEIGHT} if given.get("interest") else {}
+        return implied | weight | given
 
     @model_validator(mode="after")
     def _weights_have_a_use(self) -> Self:
@@ -95,6 +110,10 @@ class GaRulesParams(RuleLearner):
     def check(self, facts: Facts) -> None:
         super().check(facts)
         check_interest(self.interest, facts)
+
+    def genome_words(self, columns: int, classes: int) -> int:
+        rules = 1 if self.approach == "michigan" else self.most_rules(classes)
+        return rules * (columns + 1) + 3 * classes
 
     def most_rules(self, classes: int) -> int:
         usual = 100 + 10 * classes if self.approach == "michigan" else min(30 + 3 * classes, 300)
@@ -117,6 +136,9 @@ class GpRulesParams(RuleLearner):
     measure: Literal["compression", "sensitivity_specificity"] = Field(
         "compression", description="A tree's fitness."
     )
+
+    def genome_words(self, columns: int, classes: int) -> int:
+        return 3 * self.max_size
 
     def fit(self, training: Labelled, context: Context) -> Fitted:
         from filone.mining.evolution.rules.fitting import fit_gp_rules

@@ -20,7 +20,7 @@ from filone.mining.evolution.rules.covers import (
 )
 from filone.mining.evolution.rules.fitness import Criteria
 from filone.mining.evolution.rules.genes import CONDITIONS, EMPTY, below, mutate
-from filone.mining.evolution.rules.grid import WORD, Grid
+from filone.mining.evolution.rules.grid import WORD, Grid, Survey
 from filone.mining.evolution.rules.lists import Tallies, cover_each, judge_without, stake, tally
 from filone.mining.evolution.rules.params import GaRulesParams
 from filone.mining.evolution.rules.tuning import DEAREST_BIT, Stakes, grow, seed, tune
@@ -54,7 +54,7 @@ class RuleLists(Species):
         shape = count, self.criteria.most_rules, len(survey.grid.columns) + 1
         genomes = np.full(shape, EMPTY), np.zeros(count, np.int64)
         for _ in range(min(survey.classes, shape[1])):
-            self._vary(genomes, Rates(0.0, 1.0, 0.0, self.params.tuning_rate), random)
+            vary(survey, genomes, Rates(0.0, 1.0, 0.0, self.params.tuning_rate), random)
         return genomes
 
     def breed(self, parents: Genomes, mothers: Ints, fathers: Ints, random: Generator) -> Genomes:
@@ -65,7 +65,7 @@ class RuleLists(Species):
         _cross_each(flat, lengths, mothers, fathers, own, children[1], width, points, random)
         rate = -1.0 if params.mutation_rate is None else params.mutation_rate
         resizing = (ADDING_RATE, DELETING_RATE) if rate else (0.0, 0.0)
-        self._vary(children, Rates(rate, *resizing, params.tuning_rate), random)
+        vary(self.criteria.survey, children, Rates(rate, *resizing, params.tuning_rate), random)
         return children
 
     def score(self, genomes: Genomes) -> Scores:
@@ -75,10 +75,11 @@ class RuleLists(Species):
             leanings /= np.sqrt(rows.clip(1))  # confidence × completeness goes as count² / rows
         return list_scores(self.criteria, genomes[0], genomes[1], leanings)
 
-    def _vary(self, genomes: Genomes, rates: Rates, random: Generator) -> None:
-        (lists, lengths), survey = genomes, self.criteria.survey
-        bench, counts = Bench.of(survey.grid, lists.shape[1]), np.empty_like(survey.class_rows)
-        _vary_each(survey.grid, lists, lengths, rates, bench, counts, random)
+
+def vary(survey: Survey, genomes: Genomes, rates: Rates, random: Generator) -> None:
+    lists, lengths = genomes
+    bench, counts = Bench.of(survey.grid, lists.shape[1]), np.empty_like(survey.class_rows)
+    _vary_each(survey.grid, lists, lengths, rates, bench, counts, random)
 
 
 def fittest_lists(criteria: Criteria, params: GaRulesParams, evolution: Evolution) -> list[Ints]:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from numpy.random import Generator
 
 from filone.arrays import Floats, Ints
 from filone.mining.compiled.kernel import lean_kernel
@@ -15,10 +16,11 @@ from filone.mining.evolution.rules.fitness import Criteria
 from filone.mining.evolution.rules.genes import EMPTY
 from filone.mining.evolution.rules.grid import Grid
 from filone.mining.evolution.rules.lists import cover_each, judge_without, stake
-from filone.mining.evolution.rules.pittsburgh import list_scores
+from filone.mining.evolution.rules.pittsburgh import Rates, list_scores, vary
 from filone.mining.evolution.rules.tuning import Stakes, best_gene
 
 MOST_PASSES = 8
+RULES_TRIED = 100  # for each that is added
 BITS_AN_ERROR = 4  # a guess, which only orders the changes to try
 CHANGES_TRIED = 3  # of a rule's most promising, before it is left as it is
 
@@ -36,10 +38,7 @@ class Pruner:
 
     def judged(self, rules: Ints) -> Judged:
         """Without the rules that decide no row."""
-        lists, lengths = rules[None].copy(), np.array([len(rules)])
-        leanings = np.full(len(self.criteria.survey.class_rows), float(self.reclassifies))
-        fitness = list_scores(self.criteria, lists, lengths, leanings).fitness
-        return Judged(float(fitness[0]), lists[0, : lengths[0]])
+        return self._fittest(rules[None].copy(), np.array([len(rules)]))
 
     def pruned(self, rules: Ints) -> Judged:
         best = self.judged(rules)
@@ -50,6 +49,25 @@ class Pruner:
             if best.fitness == before:
                 break
         return best
+
+    def mended(self, best: Judged, random: Generator) -> Judged:
+        """With rules added for rows that it gets wrong, which covering never looks at again."""
+        survey, adding = self.criteria.survey, Rates(0.0, 1.0, 0.0, 1.0)
+        while len(best.rules) < self.criteria.most_rules:
+            lists = np.tile(np.pad(best.rules, ((0, 1), (0, 0))), (RULES_TRIED, 1, 1))
+            lengths = np.full(RULES_TRIED, len(best.rules))
+            vary(survey, (lists, lengths), adding, random)
+            rival = self._fittest(lists, lengths)
+            if rival.fitness <= best.fitness:
+                break
+            best = rival
+        return self.pruned(best.rules)
+
+    def _fittest(self, lists: Ints, lengths: Ints) -> Judged:
+        leanings = np.full(len(self.criteria.survey.class_rows), float(self.reclassifies))
+        fitness = list_scores(self.criteria, lists, lengths, leanings).fitness
+        best = fitness.argmax()
+        return Judged(float(fitness[best]), lists[best, : lengths[best]])
 
     def _improved(self, best: Judged, index: int) -> Judged:
         """Also takes a change that is only as good, since a tuned bound has the widest margin."""

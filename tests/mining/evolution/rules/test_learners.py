@@ -133,6 +133,19 @@ def test_every_class_is_predicted(learner):
 
 
 @each_learner
+def test_many_small_rules_on_one_column(learner):
+    x = np.arange(1200) % 240
+    table = pa.table({"x": x, "y": np.where(x // 10 % 2, "odd", "even")})
+    learned = Learned(learner, table)
+    assert (learned.summary["training_accuracy"], learned.summary["size"]) == (1, 12)
+
+
+def test_a_bound_has_few_digits():
+    table = pa.table({"x": [0.123456, 0.276543] * 15, "y": ["a", "b"] * 15})
+    assert Learned("michigan", table).texts[0].split()[3] == "0.2"
+
+
+@each_learner
 def test_dates_and_bins_are_printed_in_the_datas_terms(learner):
     days = [date(2024, 1, 1) + timedelta(2 * n) for n in range(60)]
     table = pa.table({"day": days, "y": ["out"] * 20 + ["in"] * 20 + ["out"] * 20})
