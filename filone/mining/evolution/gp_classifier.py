@@ -23,8 +23,6 @@ from filone.mining.evolution.params import (
     Generations,
     Population,
     Rate,
-    Stall,
-    TournamentSize,
 )
 from filone.tables.table import Table
 
@@ -73,9 +71,7 @@ class GpClassifierParams(Classifier, Crossing):
     )
     population: Population = 500
     generations: Generations = 50
-    stall: Stall = None
     elitism: Elitism = 0.1
-    tournament_size: TournamentSize = 5
     crossover: Literal["subtree"] = Field("subtree", description="How parents are mixed.")
     mutation_rate: Rate = Field(0.5, description="The share of children that are mutated, once.")
 
@@ -89,7 +85,8 @@ class GpClassifierParams(Classifier, Crossing):
                     raise ValueError(
                         f"the range of '{above}' must begin where that of '{below}' ends"
                     )
-        if any(low >= high for low, high in pairwise(self._cuts())):
+        spans = self.ranges.values() if isinstance(self.ranges, dict) else pairwise(self._cuts())
+        if any(low is not None and high is not None and low >= high for low, high in spans):
             raise ValueError("`ranges` must increase, so that no class's is empty")
         return self
 

@@ -52,7 +52,9 @@ def log_loss(program: Nodes, rows: Rows, registers: Registers) -> float:
             power = fading(distance)
             for _squaring in range(3):
                 power = power * power
-            loss = where(distance < 0.0, 0.0, distance) + power * math.log(2)
+            loss = (
+                where(distance < 0.0, 0.0, distance) + power * math.log(2) - distance * rows.doubt
+            )
             sums = sums + loss * load(targets, WEIGHT)
     return total(sums)  # type: ignore[no-any-return]
 

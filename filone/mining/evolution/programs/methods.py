@@ -9,7 +9,7 @@ from filone.arrays import Floats, Int32s
 from filone.mining.evolution.programs import chain, losses, nodes, search
 from filone.mining.evolution.programs.nodes import Nodes
 from filone.mining.evolution.programs.rows import Columns
-from filone.mining.evolution.programs.task import RIDGE, Breeder, Task, Winner
+from filone.mining.evolution.programs.task import Breeder, Task, Winner
 
 RANGE_WIDTH = 6.0  # in log-odds, of a static range of average width
 ORDERING_ROWS = 4096
@@ -49,10 +49,8 @@ def static_range(breeder: Breeder) -> Solution:
     origin = float(cuts[0] / 2 + cuts[-1] / 2) if len(cuts) else 0.0
     unit = float(np.diff(cuts).mean()) / RANGE_WIDTH if len(cuts) > 1 else 1.0
     bounds = _bounds((cuts - origin) / unit)[classes.argsort()]
-    # More ranges take larger weights, which must not cost more.
-    ridge = RIDGE / max(len(cuts), 1) ** 2
     task = _whole(breeder, nodes.NUMBER, bounds, _measure(breeder))
-    winner = breeder.evolve(task._replace(unit=unit, origin=origin, ridge=ridge))
+    winner = breeder.evolve(task._replace(unit=unit, origin=origin))
     return Solution([winner.polished(_by_range(cuts, classes)).program], classes, cuts)
 
 

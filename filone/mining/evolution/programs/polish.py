@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from filone.arrays import Floats, Int32s
+from filone.arrays import Floats, Int32s, Ints
 from filone.mining.evolution.programs import nodes
 from filone.mining.evolution.programs.expression import Expression, constant, flattened, parsed
 from filone.mining.evolution.programs.interpreter import evaluate
@@ -16,11 +16,11 @@ from filone.mining.evolution.programs.nodes import Nodes
 from filone.mining.evolution.programs.rows import NEAR, Columns
 from filone.mining.evolution.programs.simplify import TRUTHS, scaled, simplified, uncentred
 from filone.mining.evolution.programs.tiles import tiled
-from filone.mining.evolution.programs.tuning import find_weights
+from filone.mining.evolution.programs.tuning import find_constants
 
 BLUR = 1e-6  # of float32, relative
-DRIFT = 0.01  # the most that one edit may move the outputs on average, in the search's units
-SLACK = 2e-4  # the share of the rows that one edit may turn into errors
+DRIFT = 0.01  # the most that one edit may move the outputs on average, for their size
+SLACK = 1.005  # times as many errors, after all edits
 DIGITS = range(2, 17)
 
 
@@ -88,37 +88,60 @@ def _midway(values: Floats, at_most: float) -> float:
     return middle if middle < outside.min() else at_most
 
 
+def _weighted(program: Nodes) -> Ints:
+    """The terminals that are in no condition."""
+    places = np.empty(len(program) + 2, np.int64)
+    return np.unique(places[: find_constants(program, places)] // 2)
+
+
 class Polisher:
     """Rounds each number to the fewest digits that change next to nothing on the sample."""
 
     def __init__(
-        self, sample: Sample, outputs: int, read: Callable[[Floats], Int32s], unit: float
+        self,
+        sample: Sample,
+        outputs: int,
+        read: Callable[[Floats], Int32s],
+        unit: float,
+        origin: float,
     ) -> None:
         """`read` turns outputs into labels."""
-        self._sample, self._outputs, self._read, self._unit = sample, outputs, read, unit
+        self._sample, self._outputs, self._read = sample, outputs, read
+        self._unit, self._origin = unit, origin
         self._tiles = tiled(sample.values, np.float64)
 
-    def polished(self, program: Nodes, columns: Columns) -> Nodes:
+    def polished(self, program: Nodes, columns: Columns, max_size: int) -> Nodes:
         self._answers, self._errors = self._outcome(program)
-        program = program.copy()
+        program = flattened(simplified(parsed(self._without_idle_terms(program))))
         # Weights are rounded first, while their columns are centred and so shift nothing.
-        places = np.empty(len(program), np.int64)
-        for place in places[: find_weights(program, places)]:
+        for place in _weighted(program):
             if program[place]["op"] == nodes.COLUMN:
                 self._round(program, place, "weight")
-        program = flattened(
-            uncentred(parsed(program), np.abs(columns.centres) / NEAR < columns.spreads)
-        )
+        expression, is_near_zero = parsed(program), np.abs(columns.centres) / NEAR < columns.spreads
+        offsets = sum(part.op == nodes.COLUMN and bool(part.offset) for part in expression.parts)
+        has_room = len(program) + 2 <= max_size and expression.op == nodes.ADD
+        if has_room and offsets > 1 and expression.parts[-1].op != nodes.CONSTANT:
+            # One constant at the end reads better than one in every term.
+            expression = expression._replace(parts=(*expression.parts, constant(0)))
+        program = flattened(uncentred(expression, is_near_zero))
         for place, node in enumerate(program):
             self._round(program, place, "weight")
             if node["op"] == nodes.COLUMN:
                 self._round(program, place, "offset")
         return program
 
+    def _without_idle_terms(self, program: Nodes) -> Nodes:
+        for place in _weighted(program):
+            if program[place]["op"] <= nodes.FLAG:
+                emptier = program.copy()
+                emptier[place]["weight"] = 0
+                program = emptier if self._accepts(emptier) else program
+        return program
+
     def _round(self, program: Nodes, place: int, field: str) -> None:
         exact = float(program[place][field])
-        for digits in DIGITS:
-            program[place][field] = rounded = float(f"{exact:.{digits}g}")
+        for rounded in [0.0] * (field == "offset") + [float(f"{exact:.{n}g}") for n in DIGITS]:
+            program[place][field] = rounded
             if rounded == exact or self._accepts(program):
                 return
         program[place][field] = exact
@@ -126,10 +149,11 @@ class Polisher:
     def _accepts(self, program: Nodes) -> bool:
         answers, errors = self._outcome(program)
         with np.errstate(invalid="ignore", over="ignore"):
-            moved = np.fmin(np.abs(answers - self._answers) / self._unit, 1).mean()
-        if moved > DRIFT or errors > self._errors + SLACK:
+            sizes = self._unit + np.abs(self._answers - self._origin) / 2
+            moved = np.fmin(np.abs(answers - self._answers) / sizes, 1).mean()
+        if moved > DRIFT or errors > self._errors * SLACK:
             return False
-        self._answers, self._errors = answers, errors
+        self._answers = answers
         return True
 
     def _outcome(self, program: Nodes) -> tuple[Floats, float]:

@@ -14,6 +14,10 @@ FARTHEST = 1e6  # spreads from the median, so that products of outliers stay fin
 NEAR = 30  # spreads from zero
 NARROWEST = 1e-250  # spread, so that weights stay finite in the column's own units
 
+#: Rows' worth of labels that are taken to be wrong, so that no program gains by certainty. A price
+#: on large weights would not do: evolution dodges it, by multiplying with any large thing.
+DOUBT = 1.5
+
 LOW, HIGH, WEIGHT, LABEL = np.arange(4)
 
 
@@ -22,6 +26,7 @@ class Rows(NamedTuple):
     #: By tile: an output should lie from LOW up to HIGH. A row stands for WEIGHT rows of its LABEL.
     targets: Tiles
     number: int  # of rows; the rest of the last tile weighs nothing
+    doubt: float  # the chance that a row's label is wrong
 
 
 class Columns(NamedTuple):
@@ -93,4 +98,9 @@ def sample(labels: Int32s, most: int, random: Generator) -> tuple[Ints, Floats]:
 def search_rows(scores: Floats, labels: Int32s, weights: Floats, bounds: Floats) -> Rows:
     """`bounds` holds each label's lowest and highest right output."""
     targets = np.vstack([bounds[labels].T, weights, labels])
-    return Rows(tiled(scores, np.float32), tiled(targets, np.float32), len(labels))
+    return Rows(
+        tiled(scores, np.float32),
+        tiled(targets, np.float32),
+        len(labels),
+        DOUBT / (weights.sum() + 2 * DOUBT),
+    )

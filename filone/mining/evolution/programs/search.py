@@ -28,7 +28,6 @@ class Problem(NamedTuple):
     tuning_rows: Rows
     measure: int
     classes: int
-    ridge: float
 
 
 class Habits(NamedTuple):
@@ -92,7 +91,7 @@ class Programs(Species):
         while True:
             self._tune(program[None], is_tuned, problem.rows, LAST_STEPS)
             rivals = breeding.shortenings(program)
-            self._tune(rivals, is_tuned, problem.tuning_rows, STEPS)
+            self._tune(rivals, is_tuned, problem.tuning_rows, LAST_STEPS)
             costs = self._costs(rivals)
             if not costs.min(initial=np.inf) <= self._costs(program[None])[0]:
                 return program
@@ -108,13 +107,13 @@ class Programs(Species):
             _relabel(programs, is_tuned, rows, registers, *self._slots(programs.shape[1]))
         elif problem.measure != SLOT_ERRORS:
             newton = tuning.Newton.of(programs.shape[1], len(registers.outputs))
-            _tune(programs, is_tuned, rows, registers, newton, problem.ridge, steps)
+            _tune(programs, is_tuned, rows, registers, newton, steps)
 
     def _costs(self, programs: Nodes) -> Floats:
-        (rows, _, measure, _, ridge), loss = self._problem, np.empty(len(programs))
-        places = np.empty(programs.shape[1], np.int64)
+        (rows, _, measure, _), loss = self._problem, np.empty(len(programs))
+        places = np.empty(programs.shape[1] + 2, np.int64)
         slots = self._slots(losses.SLOTS if measure == SLOT_ERRORS else 0)
-        _measure(programs, rows, self._registers(programs), measure, ridge, places, *slots, loss)
+        _measure(programs, rows, self._registers(programs), measure, places, *slots, loss)
         return np.fmin((loss + self._habits.price * programs["span"][:, 0]) / self._weight, WORST)
 
     def _registers(self, programs: Nodes) -> Registers:
@@ -136,12 +135,11 @@ def _tune(
     rows: Rows,
     registers: Registers,
     newton: tuning.Newton,
-    ridge: float,
     steps: int,
 ) -> None:
     for number in range(len(programs)):
         if is_tuned[number]:
-            tuning.tune(programs[number], rows, registers, newton, ridge, steps)
+            tuning.tune(programs[number], rows, registers, newton, steps)
 
 
 @lean_kernel
@@ -159,7 +157,6 @@ def _measure(
     rows: Rows,
     registers: Registers,
     measure: int,
-    ridge: float,
     places: Ints,
     counts: Floats,
     labels: Ints,
@@ -168,7 +165,7 @@ def _measure(
     for number in range(len(programs)):
         program = programs[number]
         if measure == LOG_LOSS:
-            loss[number] = tuning.ridged_loss(program, rows, registers, places, ridge)
+            loss[number] = tuning.penalised_loss(program, rows, registers, places)
         elif measure == ERRORS:
             loss[number] = ERROR_WORTH * losses.errors(program, rows, registers)
         else:

@@ -30,7 +30,8 @@ def simplified(expression: Expression) -> Expression:
 
 def scaled(number: Expression, factor: float) -> Expression:
     if not number.parts:
-        return number._replace(weight=number.weight * factor + 0.0)
+        weight = number.weight * factor
+        return number._replace(weight=weight) if weight else _ZERO
     places = {nodes.ADD: range(len(number.parts)), nodes.IF: (1, 2)}.get(number.op, (0,))
     parts = (scaled(part, factor) if n in places else part for n, part in enumerate(number.parts))
     return number._replace(parts=tuple(parts))
@@ -44,7 +45,8 @@ def uncentred(expression: Expression, is_near_zero: Bools) -> Expression:
     op, parts = expression.op, tuple(uncentred(part, is_near_zero) for part in expression.parts)
     if op == nodes.ADD and parts[-1].op == nodes.CONSTANT:
         terms, shift = _without_offsets(parts[:-1], is_near_zero)
-        parts = (*terms, constant(parts[-1].weight + shift))
+        last = constant(parts[-1].weight + shift)
+        return _gathered(op, [*terms] + [last] * (last != _ZERO))
     elif op in _MIRRORS and parts[0].op == nodes.ADD and parts[1].op == nodes.CONSTANT:
         terms, shift = _without_offsets(parts[0].parts, is_near_zero)
         parts = (Expression(nodes.ADD, terms), constant(parts[1].weight - shift))
@@ -102,7 +104,7 @@ def _product(op: int, left: Expression, right: Expression) -> Expression:
     factor = right.weight if op == nodes.MULTIPLY else 1 / right.weight
     if right.op == nodes.CONSTANT:
         return scaled(left, factor)
-    if not 1e-30 < abs(factor) < 1e30:  # the weights of such units could not be multiplied
+    if not 1e-12 < abs(factor) < 1e12:  # the weights of such units could not be multiplied
         return Expression(op, (left, right))
     return Expression(op, (scaled(left, factor), right._replace(weight=1.0)))
 

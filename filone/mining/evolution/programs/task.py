@@ -28,7 +28,6 @@ from filone.mining.evolution.programs.tiles import tiled
 
 TUNING_ROWS = 2048
 POLISHED_OUTPUTS = 1 << 20
-RIDGE = 0.1
 
 
 class Task(NamedTuple):
@@ -39,7 +38,6 @@ class Task(NamedTuple):
     measure: int
     unit: float = 1.0  # the delivered output is origin + unit × the search's
     origin: float = 0.0
-    ridge: float = RIDGE
     number: int = 0  # among the model's programs
     share: tuple[float, float] = (0, 1)  # of the model's progress and time
 
@@ -53,6 +51,7 @@ class Winner(NamedTuple):
     program: Nodes
     sample: Sample
     columns: Columns
+    max_size: int
 
     def outputs(self) -> Floats:
         tiles = tiled(self.sample.values, np.float64)
@@ -63,8 +62,8 @@ class Winner(NamedTuple):
         (values, labels, weights), outputs = self.sample, self.task.outputs
         most = POLISHED_OUTPUTS // outputs
         first = Sample(values[:, :most], labels[:most], weights[:most])
-        polisher = Polisher(first, outputs, read, self.task.unit)
-        return self._replace(program=polisher.polished(self.program, self.columns))
+        polisher = Polisher(first, outputs, read, self.task.unit, self.task.origin)
+        return self._replace(program=polisher.polished(self.program, self.columns, self.max_size))
 
 
 class Breeder:
@@ -89,7 +88,8 @@ class Breeder:
         best, last = self.evolution.run(species, task.number, task.share)
         self.mean_sizes.append(float(last.size.mean()))
         program = in_user_units(species.finished(best.genomes), columns, task.unit, task.origin)
-        return Winner(task, snapped(program, columns, searched.values), searched, columns)
+        program = snapped(program, columns, searched.values)
+        return Winner(task, program, searched, columns, self.params.size_limit(len(task.bounds)))
 
     def _species(self, task: Task, searched: Sample, columns: Columns) -> search.Programs:
         def rows_of(some: Sample) -> Rows:
@@ -114,8 +114,7 @@ class Breeder:
             min(params.initial_depth, params.max_depth),
             params.mutation_rate,
             params.tuning_rate,
-            # A thinned sample overstates its evidence by as much as it is thinned.
-            params.parsimony * len(task.rows) / rows.number,
+            params.parsimony,
         )
-        problem = search.Problem(rows, few, task.measure, classes, task.ridge)
+        problem = search.Problem(rows, few, task.measure, classes)
         return search.Programs(problem, grammar, habits, self._context.threads)
