@@ -10,6 +10,7 @@ from filone.data.dataset import ColumnType, Profile
 from filone.data.input import Input
 from filone.data.selection import Form, Warn
 from filone.mining.context import Parcel
+from filone.mining.summaries import Summary
 from filone.spec import Spec
 from filone.tables.table import Codec, Table
 
@@ -117,6 +118,7 @@ class Algorithm(Generic[P, Data]):
     run: Callable[..., Result]
     #: Parameters that suit the form's sample. The first is shown; together they reach every kernel.
     examples: list[dict[str, Any]]
+    summary: type[Summary]  # describes the result's, for the OpenAPI document
     predictor: Callable[[Parcel, Mapping[str, Table]], Predictor] | None = None
     takes_baskets: bool = False  # whether its predictor does
     #: Makes one of a finished job's tables, by name, for another k or height.

@@ -23,6 +23,7 @@ from filone.data.selection import (
 from filone.errors import InvalidError
 from filone.mining.algorithm import Algorithm, Facts, Params, Result, Source
 from filone.mining.context import Context
+from filone.mining.summaries import PredictionsSummary
 from filone.tables.table import Table
 
 Top = Annotated[int, Field(ge=1, le=1000, description="The most items to recommend to each.")]
@@ -109,5 +110,6 @@ ALGORITHM = Algorithm(
     params=PredictParams,
     form=Form(_resolve, _prepare, POINTS.sample, POINTS.sample_name),
     run=run,
+    summary=PredictionsSummary,
     examples=[{"model": "segments"}],
 )

@@ -8,6 +8,7 @@ from fastapi import FastAPI
 from filone.errors import Problem
 from filone_service.access import OPEN_PATHS
 from filone_service.problems import MEDIA_TYPE
+from filone_service.typed_jobs import type_jobs
 
 DESCRIPTION = """\
 Upload a data set, post a job, then poll or stream the result and use the model.
@@ -25,6 +26,7 @@ def complete_document(app: FastAPI) -> None:
         schemas = spec["components"]["schemas"]
         del schemas["HTTPValidationError"], schemas["ValidationError"]
         schemas["Problem"] = Problem.model_json_schema()
+        type_jobs(schemas)
         spec["components"]["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
         problem = {MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/Problem"}}}
         for path, operations in spec["paths"].items():

@@ -5,6 +5,11 @@ import shutil
 import subprocess
 from pathlib import Path
 
+import jsonschema_rs
+import pytest
+
+from filone.mining.catalogue import CATALOGUE
+from filone_service.algorithms import example_job
 from openapi.postman import LEFT_OUT, collection
 from openapi.reference import reference
 from tests.conftest import require
@@ -45,3 +50,53 @@ def test_the_postman_collection_passes_and_harms_nothing(service, tmp_path):
     operations = sum(map(len, service.get("/openapi.json").json()["paths"].values()))
     assert stats["assertions"]["total"] > stats["requests"]["total"] >= operations - len(LEFT_OUT)
     assert state() == before
+
+
+@pytest.mark.parametrize("name", CATALOGUE)
+def test_real_jobs_are_as_the_document_types_them(service, name):
+    entry, components = CATALOGUE[name], service.get("/openapi.json").json()["components"]
+    job_type = jsonschema_rs.validator_for(
+        {**components["schemas"]["Job"], "components": components}
+    )
+    dataset, roles = service.upload(entry.form.sample_text()), example_job(name).get("input", {})
+    for params in entry.examples:
+        if name == "predict":
+            params = {"model": service.run(dataset, "kmeans", {"k": 2})["id"]}
+        job = service.run(dataset, name, params, input=roles)
+        entry.summary.model_validate(job["result"]["summary"], strict=True, extra="forbid")
+        job_type.validate(job)
+
+
+GENERATED_CLIENT_AT_WORK = """
+import io, sys
+from generated import Client, models
+from generated.api.data_sets import upload_dataset
+from generated.api.jobs import submit_job
+from generated.types import File
+
+client = Client(sys.argv[1])
+points = io.BytesIO(b"x,y\\n1,5\\n1,7\\n9,5\\n9,7\\n")
+dataset = upload_dataset.sync(client=client, body=File(points))
+params = models.KMeansParams(k=2, init=models.KMeansParamsInitType0.FARTHEST_FIRST)
+spec = models.KMeansJob(dataset=dataset.id, algorithm="kmeans", params=params)
+job = submit_job.sync(client=client, body=spec, prefer="wait=60")
+summary = job.result.summary
+print(type(job).__name__, job.spec.params.k, type(summary).__name__, summary.sse)
+"""
+
+
+def test_a_generated_client_runs_a_typed_job(service, tmp_path):
+    require(generator := shutil.which("openapi-python-client"), "openapi-python-client")
+    (tmp_path / "openapi.json").write_bytes(service.get("/openapi.json").content)
+    (tmp_path / "config.yml").write_text("post_hooks: []")  # which only format the code
+    options = [
+        "--path=openapi.json",
+        "--config=config.yml",
+        "--meta=none",
+        "--output-path=generated",
+    ]
+    subprocess.run([generator, "generate", *options], cwd=tmp_path, check=True)
+    python = Path(generator).resolve().with_name("python")  # it has what the client needs
+    command = [python, "-c", GENERATED_CLIENT_AT_WORK, str(service.base_url)]
+    printed = subprocess.check_output(command, cwd=tmp_path, text=True)
+    assert printed.split() == ["KMeansJobState", "2", "ClustersSummary", "4.0"]

@@ -9,6 +9,7 @@ from filone.mining.algorithm import Algorithm, Result, Source
 from filone.mining.associations.codecs import CODECS, recommender
 from filone.mining.associations.params import Confidence, Count, RuleParams, Support
 from filone.mining.context import Context
+from filone.mining.summaries import RulesSummary
 
 
 class AprioriParams(RuleParams):
@@ -50,6 +51,7 @@ ALGORITHM = Algorithm(
     params=AprioriParams,
     form=BASKETS,
     run=run,
+    summary=RulesSummary,
     examples=[
         {"min_support": 0.3, "min_confidence": 0.7},
         {"min_count": 1, "method": "hash", "itemsets": "closed", "measures": ["p_value"]},

@@ -15,6 +15,7 @@ from filone.mining.algorithm import Algorithm, Facts, Result, Source
 from filone.mining.associations.codecs import CODECS, recommender
 from filone.mining.associations.params import Confidence, Count, RuleParams, Support
 from filone.mining.context import Context
+from filone.mining.summaries import RulesSummary
 
 MAX_LEVELS = 10
 _PER_LEVEL = "One for all levels, a list from the top down, or an object by level."
@@ -181,6 +182,7 @@ ALGORITHM = Algorithm(
     params=MultilevelParams,
     form=_LINES,
     run=run,
+    summary=RulesSummary,
     examples=[{"levels": ["aisle", "item"], "min_support": [0.5, 0.3], "prune_explained": True}],
     predictor=recommender,
     takes_baskets=True,

@@ -15,6 +15,7 @@ from filone.mining.classification.leaks import warn_of_giveaways
 from filone.mining.classification.ranking import Score, ranked
 from filone.mining.classification.trials import can_split, examine, separate_rows, train
 from filone.mining.context import Context, Parcel, Part
+from filone.mining.summaries import ComparisonSummary
 
 
 def compare(
@@ -76,6 +77,7 @@ def among(entries: Iterable[Algorithm[Any, Any]]) -> Algorithm[Comparison, Label
         params=comparison_of(classifiers),
         form=LABELLED,
         run=compare,
+        summary=ComparisonSummary,
         examples=[{"candidates": trees}],
         sections={"evaluation": SharedEvaluation},
     )

@@ -15,6 +15,7 @@ from filone.mining.classification.evaluation import Evaluation
 from filone.mining.classification.job import classify
 from filone.mining.classification.prediction import class_predictor
 from filone.mining.context import Context, Parcel
+from filone.mining.summaries import TreeSummary
 from filone.tables.table import Table
 
 Weight = Annotated[float, Field(ge=1e-6, le=1e6)]
@@ -87,6 +88,7 @@ ALGORITHM = Algorithm(
     params=DecisionTreeParams,
     form=LABELLED,
     run=classify,
+    summary=TreeSummary,
     examples=[{"criterion": "information_gain"}],
     predictor=predictor,
     sections={"evaluation": Evaluation},

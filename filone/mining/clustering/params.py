@@ -12,6 +12,7 @@ from filone.data.selection import Form
 from filone.errors import InvalidError
 from filone.mining.algorithm import Algorithm, Facts, Params, Predictor, Result, Source
 from filone.mining.context import Context, Parcel
+from filone.mining.summaries import ClustersSummary
 from filone.tables.table import Table
 
 OUTLIER = -1
@@ -82,4 +83,4 @@ def clustering_algorithm(
     name: str, description: str, params: type[ClusterParams], form: Form[Any], **others: Any
 ) -> Algorithm[Any, Any]:
     others.setdefault("predictor", _nearest_prototype)
-    return Algorithm(name, description, params, form, _run, **others)
+    return Algorithm(name, description, params, form, _run, summary=ClustersSummary, **others)

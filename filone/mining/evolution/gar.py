@@ -11,6 +11,7 @@ from filone.mining.associations.codecs import CODECS
 from filone.mining.associations.params import Confidence, Count, RuleParams, Support
 from filone.mining.context import Context, Parcel
 from filone.mining.evolution import params as ga
+from filone.mining.summaries import RulesSummary
 from filone.tables.table import Table
 
 Weight = Annotated[float, Field(ge=0, le=100)]
@@ -70,6 +71,7 @@ ALGORITHM = Algorithm(
     params=GarParams,
     form=ORDERED,
     run=run,
+    summary=RulesSummary,
     examples=[{"min_support": 0.2, "max_itemsets": 3, "generations": 20}],
     predictor=recommender,
     takes_baskets=True,

@@ -24,6 +24,7 @@ from filone.mining.evolution.params import (
     Population,
     Rate,
 )
+from filone.mining.summaries import ProgramsSummary
 from filone.tables.table import Table
 
 NODES_A_CLASS, MOST_NODES = 25, 300  # for the default size limit
@@ -164,6 +165,7 @@ ALGORITHM = Algorithm(
     params=GpClassifierParams,
     form=LABELLED,
     run=classify,
+    summary=ProgramsSummary,
     examples=[
         {"method": "binary_decomposition", "population": 100, "generations": 10},
         {"method": "dynamic_range", **_BRIEF},

@@ -6,6 +6,7 @@ from filone.mining.classification.evaluation import Evaluation
 from filone.mining.classification.job import classify
 from filone.mining.evolution.rules.params import GpRulesParams
 from filone.mining.evolution.rules.prediction import predictor
+from filone.mining.summaries import RuleListSummary
 
 ALGORITHM = Algorithm(
     name="gp_rules",
@@ -13,6 +14,7 @@ ALGORITHM = Algorithm(
     params=GpRulesParams,
     form=LABELLED,
     run=classify,
+    summary=RuleListSummary,
     examples=[{"generations": 30}],
     predictor=predictor,
     sections={"evaluation": Evaluation},

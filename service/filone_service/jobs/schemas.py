@@ -60,7 +60,10 @@ class JobResult(BaseModel):
 
 
 class Job(BaseModel):
+    """`typed_jobs.py` narrows `spec` and `result` by algorithm."""
+
     id: str
+    algorithm: str
     status: Status
     progress: Progress
     spec: AnyJobSpec = Field(description="With every default filled in.")
@@ -93,6 +96,7 @@ def show_job(job: JobRecord) -> dict[str, Any]:
     }
     return {
         "id": job.id,
+        "algorithm": job.algorithm,
         "status": job.status,
         "progress": job.progress or {"fraction": 0.0, "message": job.status.capitalize()},
         "spec": job.spec,
