@@ -77,9 +77,9 @@ def _run(arguments: Namespace) -> None:
         dataset = _upload_once(client, arguments.file, grouped(reading))
         with screen.progress_bar("Waiting for a worker") as on_progress:
             job = client.run(dataset, arguments.algorithm, on_progress=on_progress, **fields)
+        screen.remark(f"Kept as {job.id}." if lasting else _NOT_KEPT)
         if arguments.name:
             client.name_model(arguments.name, job)
-        screen.remark(f"Kept as {job.id}." if lasting else _NOT_KEPT)
         results.deliver(client, job, arguments)
 
 

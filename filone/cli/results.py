@@ -14,7 +14,7 @@ from filone.client.files import replacing
 from filone.client.operations import TABLE_FORMATS
 from filone.client.replies import Result, Row
 from filone.client.requests import View
-from filone.errors import InvalidError, NotFoundError, suggestion
+from filone.errors import ConflictError, InvalidError, NotFoundError, suggestion
 
 PRINTED_ROWS = 10
 PAGE_ROWS = 10_000
@@ -41,12 +41,22 @@ def check(arguments: Namespace) -> None:
 
 def deliver(client: Client, job: Job, arguments: Namespace) -> None:
     """Files come first, since whoever reads the output may stop early."""
-    assert job.result
     screen.warn(job.warnings)
-    view = _view(arguments)
+    view, refusals = _view(arguments), []
     for path in arguments.out:
-        what = _WRITERS[path.suffix.lower()](client, job, path, arguments.table, view)
-        screen.remark(f"Wrote {what} to {path}.")
+        try:
+            what = _WRITERS[path.suffix.lower()](client, job, path, arguments.table, view)
+            screen.remark(f"Wrote {what} to {path}.")
+        except (ConflictError, NotFoundError, InvalidError) as error:
+            refusals.append(f"{path}: {error}")  # the rest of a long job's result is still wanted
+    if not (refusals and arguments.json):
+        _print(client, job, arguments, view)
+    if refusals:
+        raise InvalidError(" ".join(refusals))
+
+
+def _print(client: Client, job: Job, arguments: Namespace, view: View) -> None:
+    assert job.result
     name = _choose(job.result.tables, arguments.table, _MAIN)
     page = _page(client, job, job.result, name, view)
     if arguments.json:
@@ -145,7 +155,7 @@ def _write_json(client: Client, job: Job, path: Path, asked: str | None, view: V
 def _write_plot(client: Client, job: Job, path: Path, *_: Any) -> str:
     assert job.result
     if not (plots := list(job.result.plots)):
-        raise NotFoundError(f"--out: the job has no plot for '{path}'.")
+        raise NotFoundError("The job has no plots.")
     name, format = path.stem if path.stem in plots else plots[0], path.suffix[1:].lower()
     _write(path, client.plot(job, name, "png" if format == "png" else "svg"))
     return f"the plot {name} (of {', '.join(plots)})"

@@ -126,6 +126,15 @@ def test_out_writes_every_row(filone):
     assert pl.read_parquet("clusters.parquet")["size"].sum() == len(segments)
 
 
+def test_one_file_that_cannot_be_made_costs_no_other(filone):
+    outs = ["--out=model.pmml", "--out=sizes.png", "--out=report.html"]
+    printed = filone("run", CUSTOMERS, "agnes", "k=3", *outs, code=2)
+    assert "no PMML form" in printed.err and "the plot sizes" in printed.err
+    assert "k=3" in printed.out
+    assert sorted(map(str, Path().iterdir())) == ["report.html", "sizes.png"]
+    assert Path("sizes.png").read_bytes().startswith(b"\x89PNG")
+
+
 def test_users_text_stays_text(filone):
     Path("odd.json").write_text(json.dumps([["[red]a[/red] :cat:", "b\x1b[2J\x9b\u202ec"]] * 2))
     printed = filone("run", "odd.json", "apriori", "min_count=1").out
