@@ -7,26 +7,33 @@ from filone.mining.algorithm import Source
 from filone.mining.clustering.params import Clusterer, CountedParams, clustering_algorithm
 from filone.mining.context import Context
 
+NOISE_RATIO = 1.25
+
 
 class ChameleonParams(CountedParams):
     neighbours: int | None = Field(
-        None, ge=2, le=200, description="For each row; by default, about 2.6 ln(rows)."
+        None, ge=2, le=200, description="For each row; by default, 3.5 ln(rows), up to 32."
     )
     parts: int | None = Field(
-        None, ge=2, le=5000, description="What the graph is first cut into: 120, or 6 a cluster."
+        None,
+        ge=2,
+        le=5000,
+        description="What the graph is first cut into. By default it varies between restarts, "
+        "around 120 or 6 a cluster.",
     )
     alpha: float = Field(2, ge=0, le=10, description="The weight of closeness against connection.")
     noise_ratio: float = Field(
-        1.55,
+        NOISE_RATIO,
         ge=1,
-        description="A row whose surroundings are this much sparser than a neighbour's is noise.",
+        description="A row is noise if its surroundings are this much sparser than both the "
+        "median row's and a quarter of its neighbours'.",
     )
     mark_outliers: bool = Field(False, description="Label noise −1, not by its nearest cluster.")
     restarts: int | None = Field(
         None,
         ge=1,
         le=100,
-        description="Cuts to try, keeping the one that agrees most with the others: by default 7, "
+        description="Cuts to try, keeping the outcome that parts the least: by default 6, "
         "falling to 1 past 40,000 rows.",
     )
     sample_size: int = Field(200_000, ge=2, le=500_000, description="The most rows in the graph.")

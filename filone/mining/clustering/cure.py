@@ -12,7 +12,13 @@ class CureParams(CountedParams):
     representatives: int = Field(
         40, ge=1, le=1000, description="The points that stand for a cluster."
     )
-    shrink: float = Field(0.3, ge=0, le=1, description="How far they move towards its mean.")
+    shrink: float | None = Field(
+        None,
+        ge=0,
+        le=1,
+        description="How far they move towards its mean. By default several values are tried, and "
+        "the clusters with the fewest neighbours between them are kept.",
+    )
     sample_size: int = Field(
         5000, ge=2, description="The most rows to merge; raised to 20 a cluster if need be."
     )
@@ -20,12 +26,12 @@ class CureParams(CountedParams):
         1, ge=1, le=1000, description="Parts of the sample that are first reduced to a third each."
     )
     remove_outliers: bool = Field(True, description="Drop the clusters that hardly grow.")
-    outlier_stage: float = Field(
-        0.06,
+    outlier_stage: float | None = Field(
+        None,
         gt=0,
         le=1,
         description="The share of clusters left when those of one or two rows are dropped. "
-        "Any earlier, and the rows of a sparse cluster go with them.",
+        "By default 0.06 with a given `shrink`, and otherwise several are tried.",
     )
 
     def clusterer(self, source: Source[Points], context: Context) -> Clusterer:

@@ -71,7 +71,7 @@ def _numbered(ends: Ints) -> tuple[Ints, Ints, Ints]:
     parents, sizes = np.arange(2 * points - 1), np.ones(2 * points - 1, np.int64)
     left, right = np.empty(len(ends), np.int64), np.empty(len(ends), np.int64)
     for merge in range(len(ends)):
-        a, b = _root(parents, ends[merge, 0]), _root(parents, ends[merge, 1])
+        a, b = root_of(parents, ends[merge, 0]), root_of(parents, ends[merge, 1])
         left[merge], right[merge] = min(a, b), max(a, b)
         parents[a] = parents[b] = points + merge
         sizes[points + merge] = sizes[a] + sizes[b]
@@ -79,7 +79,7 @@ def _numbered(ends: Ints) -> tuple[Ints, Ints, Ints]:
 
 
 @kernel
-def _root(parents: Ints, node: int) -> int:
+def root_of(parents: Ints, node: int) -> int:
     while parents[node] != node:
         parents[node] = parents[parents[node]]
         node = parents[node]
@@ -99,7 +99,7 @@ def _labels(left: Ints, right: Ints, is_made: Bools) -> Int32s:
             parents[left[merge]] = parents[right[merge]] = points + merge
     labels, numbers, used = np.empty(points, np.int32), np.full(len(parents), -1), 0
     for point in range(points):
-        root = _root(parents, point)
+        root = root_of(parents, point)
         if numbers[root] < 0:
             numbers[root] = used
             used += 1

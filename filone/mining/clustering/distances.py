@@ -1,19 +1,19 @@
 """The distance layer: every metric is a weighted sum over columns, perhaps under a root."""
 
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
 from filone.arrays import Bools, Floats, Ints
 from filone.errors import InvalidError
 from filone.mining.compiled import doubles
+from filone.mining.compiled.bits import lowest_bit
 from filone.mining.compiled.doubles import TILE
-from filone.mining.compiled.kernel import kernel, lean_kernel
+from filone.mining.compiled.kernel import inlined_kernel, lean_kernel
 
 MetricName = Literal["euclidean", "manhattan", "cosine", "gower"]
 
 SQUARE, ABSOLUTE, MISMATCH = range(3)
-INFINITY_BITS = 0x7FF << 52
 
 
 class Metric(NamedTuple):
@@ -43,17 +43,26 @@ class Metric(NamedTuple):
     def is_euclidean(self) -> bool:
         return self.is_rooted
 
+    def unrooted(self) -> "Metric":
+        """Orders pairs alike, for less work."""
+        return self._replace(is_rooted=False)
+
+    def placed(self, points: Floats) -> Floats:
+        """The points between which the terms are summed."""
+        if not self.is_angular:
+            return points
+        lengths = np.linalg.norm(points, axis=1, keepdims=True)
+        if not lengths.all():
+            raise InvalidError(
+                "A row of only zeros has no direction, so no cosine distance. Leave it out "
+                "with input.where, or use another metric."
+            )
+        directions: Floats = points / lengths
+        return directions
+
     def by_column(self, points: Floats) -> Floats:
-        """A copy of the points as kernels take them."""
-        if self.is_angular:
-            lengths = np.linalg.norm(points, axis=1, keepdims=True)
-            if not lengths.all():
-                raise InvalidError(
-                    "A row of only zeros has no direction, so no cosine distance. Leave it out "
-                    "with input.where, or use another metric."
-                )
-            points = points / lengths
-        return np.array(points.T, order="C")
+        """A copy of the points as `measure_from` takes them."""
+        return np.array(self.placed(points).T, order="C")
 
 
 @lean_kernel
@@ -73,38 +82,19 @@ def _measure_tile(
     sums = doubles.splat(0)
     for column in range(len(by_column)):
         cells = doubles.load(by_column, column * by_column.shape[1] + first, size)
-        gaps, weight = (
-            doubles.gap(cells, doubles.splat(point[column])),
-            doubles.splat(metric.weights[column]),
-        )
-        if metric.terms[column] == SQUARE:
-            sums = doubles.add_product(sums, doubles.product(gaps, gaps), weight)
-        elif metric.terms[column] == ABSOLUTE:
-            sums = doubles.add_product(sums, doubles.absolute(gaps), weight)
-        else:
-            sums = doubles.add_product(sums, doubles.is_nonzero(gaps), weight)
+        sums = add_term(sums, doubles.gap(cells, doubles.splat(point[column])), metric, column)
     doubles.store(out, start, size, doubles.root(sums) if metric.is_rooted else sums)
 
 
-@kernel
-def unrooted(metric: Metric) -> Metric:
-    """Orders pairs alike, for less work."""
-    return Metric(metric.terms, metric.weights, False, metric.is_angular)
-
-
-@kernel
-def copy_point(by_column: Floats, source: int, target: int) -> None:
-    for column in range(len(by_column)):
-        by_column[column, target] = by_column[column, source]
-
-
-@lean_kernel
-def extremes(values: Floats) -> tuple[float, float]:
-    """Of values that are not negative, as in `first_least`. Infinity and 0 if there are none."""
-    bits, least, most = values.view(np.int64), INFINITY_BITS, 0
-    for index in range(len(bits)):
-        least, most = min(least, bits[index]), max(most, bits[index])
-    return np.int64(least).view(np.float64), np.int64(most).view(np.float64)
+@inlined_kernel
+def add_term(sums: Any, gaps: Any, metric: Metric, column: int) -> Any:
+    """To a tile of sums, from a tile of gaps in that column."""
+    weight = doubles.splat(metric.weights[column])
+    if metric.terms[column] == SQUARE:
+        return doubles.add_product(sums, doubles.product(gaps, gaps), weight)
+    if metric.terms[column] == ABSOLUTE:
+        return doubles.add_product(sums, doubles.absolute(gaps), weight)
+    return doubles.add_product(sums, doubles.is_nonzero(gaps), weight)
 
 
 @lean_kernel
@@ -120,4 +110,18 @@ def first_least(values: Floats) -> int:
             least, where = lowest, start
     while bits[where] != least:
         where += 1
+    return where
+
+
+@lean_kernel
+def first_greatest(values: Floats) -> int:
+    """`argmax` for values that are not negative."""
+    most, where = 0.0, 0
+    for start in range(0, len(values), TILE):
+        tile = doubles.load(values, start, len(values) - start)
+        above = doubles.below(doubles.splat(most), tile)
+        while above:
+            where = start + lowest_bit(above)
+            most = values[where]
+            above = doubles.below(doubles.splat(most), tile)
     return where

@@ -95,7 +95,12 @@ AGNES = clustering_algorithm(
     "A dendrogram built by merging the closest clusters.",
     AgnesParams,
     POINTS,
-    examples=[{"k": 3}, {"k": 3, "linkage": "single"}, {"k": 3, "metric": "manhattan"}],
+    examples=[
+        {"k": 3},
+        {"k": 3, "linkage": "single"},
+        {"k": 3, "linkage": "single", "metric": "gower"},
+        {"k": 3, "metric": "manhattan"},
+    ],
     recut=_recut,
 )
 DIANA = clustering_algorithm(

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy.spatial.distance import cdist
 from sklearn import datasets
 from sklearn.metrics import adjusted_rand_score
 
@@ -27,6 +28,23 @@ def test_it_finds_shapes_among_noise(shape):
     )
     labels = labels_of(clustered("chameleon", np.vstack([points, noise]), k=truth.max() + 1))
     assert adjusted_rand_score(truth, labels[: len(truth)]) > 0.95
+
+
+def test_overlapping_peaks_each_gather_their_flanks():
+    random = np.random.default_rng(0)
+    truth = random.integers(9, size=4000)
+    centres = 6 * np.indices((3, 3)).reshape(2, -1).T
+    points = centres[truth] + random.laplace(size=(len(truth), 1)) * random.normal(size=(4000, 2))
+    best = adjusted_rand_score(truth, cdist(points, centres).argmin(axis=1))
+    assert adjusted_rand_score(truth, labels_of(clustered("chameleon", points, k=9))) > best - 0.05
+
+
+def test_small_sparse_clusters_count_beside_large_dense_ones():
+    centres = [[0, 0], [3, 0], [20, 0], [20, 9], [29, 4]]
+    points, truth = datasets.make_blobs(
+        [2500, 2500, 60, 60, 60], centers=centres, cluster_std=[0.2, 0.2, 1, 1, 1], random_state=0
+    )
+    assert adjusted_rand_score(truth, labels_of(clustered("chameleon", points, k=5))) > 0.99
 
 
 def test_the_order_of_rows_changes_nothing():

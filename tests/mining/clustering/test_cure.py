@@ -6,6 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.cluster import hierarchy
 from scipy.spatial.distance import cdist
+from sklearn import datasets
 from sklearn.metrics import adjusted_rand_score
 
 from tests.support.clusters import centres_of, clustered, labels_of, partition, scattered
@@ -53,6 +54,22 @@ def test_each_pick_is_farthest_from_its_nearest_earlier_one():
     result = clustered("cure", points, k=1, representatives=3, shrink=0.5)
     expected = np.array([[7.3, 0.2], [2.3, 0.2], [4.3, 1.7]])
     assert centres_of(result, "representatives", "point") == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    ("points", "truth", "outliers", "params"),
+    [
+        (*datasets.make_blobs(2000, 10, centers=7, random_state=1), 80, {"shrink": 0.3}),
+        (*datasets.make_blobs(3000, 8, centers=10, center_box=(-4, 4), random_state=0), 0, {}),
+        (*datasets.make_moons(3000, noise=0.07, random_state=1), 300, {}),
+    ],
+    ids=["many columns", "touching", "moons"],
+)
+def test_outliers_and_fringes_do_not_chain_clusters(points, truth, outliers, params):
+    shape = outliers, points.shape[1]
+    noise = np.random.default_rng(0).uniform(points.min(0), points.max(0), shape)
+    result = clustered("cure", np.vstack([points, noise]), k=truth.max() + 1, **params)
+    assert adjusted_rand_score(truth, labels_of(result)[: len(truth)]) > 0.9
 
 
 def test_a_partitioned_sample_finds_long_clusters_among_outliers():

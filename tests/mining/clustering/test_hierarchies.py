@@ -46,6 +46,34 @@ def test_agnes_on_more_points_and_far_from_the_origin(linkage):
     )
 
 
+@pytest.mark.parametrize("metric", SCIPY_NAMES)
+@pytest.mark.parametrize("columns", [3, 14])
+def test_single_linkage_among_ties(metric, columns):
+    points = np.random.default_rng(0).integers(1, 3 + 36 // columns, (2500, columns)).astype(float)
+    expected = hierarchy.linkage(pdist(points, SCIPY_NAMES[metric]), "single")
+    alone, threaded = (
+        merges_of(clustered("agnes", points, threads=n, linkage="single", metric=metric, k=2))
+        for n in (1, 3)
+    )
+    assert np.array_equal(alone, threaded)
+    assert np.allclose(hierarchy.cophenet(alone), hierarchy.cophenet(expected))
+
+
+@pytest.mark.parametrize("linkage", ["ward", "centroid"])
+def test_among_ties_each_merge_is_of_a_closest_pair(linkage):
+    points = np.random.default_rng(0).integers(12, size=(300, 2)).astype(float)
+    members = {n: [n] for n in range(len(points))}
+    merges = merges_of(clustered("agnes", points, linkage=linkage, k=2))
+    for number, (left, right, height, _) in enumerate(merges, len(points)):
+        means = np.array([points[rows].mean(axis=0) for rows in members.values()])
+        shares = np.array([0.5 / len(rows) for rows in members.values()])
+        scales = np.sqrt(shares + shares[:, None]) if linkage == "ward" else 1
+        distances = squareform(pdist(means)) / scales + np.diag(shares * np.inf)
+        a, b = (list(members).index(end) for end in (left, right))
+        assert [distances[a, b], distances.min()] == pytest.approx([height] * 2, abs=1e-9)
+        members[number] = members.pop(left) + members.pop(right)
+
+
 def test_gower_averages_scaled_gaps_and_mismatches():
     random = np.random.default_rng(0)
     sizes, colours = random.normal(size=30) * 100, random.choice(list("rgb"), 30)

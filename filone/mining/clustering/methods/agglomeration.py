@@ -1,54 +1,68 @@
 """Merges the closest two clusters again and again, whatever "closest" means.
 
-Each cluster remembers its nearest. When that one is merged away, the old distance is still a lower
-bound, so it is measured again only if it comes up as the least (Müllner 2011).
-
-Clusters fill the slots from 0. A linkage is a named tuple of arrays with two methods, which numba
-compiles: `measure(slot, out)` gives a cluster's distance to those in the first `len(out)` slots,
-and `merge(kept, gone, last)` joins two, then moves the one in the last slot into the freed one.
+Each cluster remembers its nearest. When that one changes, the old distance is still a lower bound
+on the way to all older clusters, so it is measured again only if it comes up as the least
+(Müllner 2011).
 """
 
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from numba.extending import overload
 
 from filone.arrays import Floats, Int32s, Ints
-from filone.mining.clustering.distances import first_least
-from filone.mining.compiled.kernel import kernel
+from filone.mining.compiled.kernel import kernel, lean_kernel
 from filone.mining.context import Context
 
-STEPS = 32  # between which progress is reported
-STALE = -1
+STEPS, LEAST_STEP = 32, 512  # between which progress is reported
+
+
+class Linkage(Protocol):
+    """A named tuple of arrays, whose `nearest` and `merge` numba compiles."""
+
+    def nearest(self, cluster: int) -> tuple[int, float]:
+        """The closest other cluster, and how far it is."""
+
+    def merge(self, kept: int, gone: int) -> None: ...
+
+    def tidied(self) -> "Linkage":
+        """The same clusters, perhaps laid out anew. Called whenever their number has halved."""
 
 
 class Merges(NamedTuple):
-    ends: Ints  # by merge, one of the first clusters from either side
+    ends: Ints  # by merge: the cluster whose number is kept, and the other
     distances: Floats
 
 
-class _Slots(NamedTuple):
-    firsts: Ints  # one of the first clusters that each is made of
+class _Candidates(NamedTuple):
+    """By cluster. Time is counted in merges."""
+
     nearest: Ints
     distances: Floats
+    measured: Ints
+    changed: Ints
+    winners: Ints  # a tournament: node n holds the closer of the clusters in 2n and 2n + 1
 
 
-def agglomerate(linkage: Any, clusters: int, until: int, context: Context) -> Merges:
+def agglomerate(linkage: Linkage, clusters: int, until: int, context: Context) -> Merges:
     """Stops at `until` clusters, or when all are infinitely far apart."""
-    slots = _Slots(np.arange(clusters), np.full(clusters, STALE), np.zeros(clusters))
-    merges = Merges(
-        np.empty((max(clusters - until, 0), 2), np.int64), np.empty(max(clusters - until, 0))
-    )
-    step, done = max(clusters // STEPS, 256), 0
+    wanted, step = max(clusters - until, 0), max(clusters // STEPS, LEAST_STEP)
+    merges, done = Merges(np.empty((wanted, 2), np.int64), np.empty(wanted)), 0
+    nearest, measured, changed = np.zeros((3, clusters), np.int64)
+    winners = np.arange(-clusters, clusters)
+    candidates = _Candidates(nearest, np.zeros(clusters), measured, changed, winners)
     context.stage(0, 0.25).map(
-        lambda first: _find_nearest(linkage, slots, first, min(first + step, clusters)),
-        range(0, clusters, step),
+        lambda first: _find_nearest(linkage, candidates, first, min(first + step, clusters)),
+        range(0, clusters if wanted else 0, step),
         "Finding neighbours",
     )
-    while done < len(merges.ends):
-        context.progress(1 - 0.75 * (1 - done / clusters) ** 2, "Merging")
-        goal = min(done + step, len(merges.ends))
-        if (done := _merge_closest(linkage, slots, merges, done, goal)) < goal:
+    tidy = clusters
+    while done < wanted:
+        context.progress(0.25 + 0.75 * done / wanted, "Merging")
+        if LEAST_STEP < 2 * (clusters - done) <= tidy:
+            linkage, tidy = linkage.tidied(), clusters - done
+        goal = min(done + step, wanted)
+        if (done := _merge_closest(linkage, candidates, merges, done, goal)) < goal:
             break
     return Merges(merges.ends[:done], merges.distances[:done])
 
@@ -57,15 +71,16 @@ def labels_after(ends: Ints, clusters: int) -> Int32s:
     """For each of the first clusters, the one that it is in after those merges."""
     roots = np.arange(clusters)
     roots[ends[:, 1]] = ends[:, 0]
+    is_root = roots == np.arange(clusters)
     while not np.array_equal(roots, further := roots[roots]):
         roots = further
-    return np.unique(roots, return_inverse=True)[1].astype(np.int32)
+    return is_root.cumsum(dtype=np.int32)[roots] - 1
 
 
-def _measure(self: Any, slot: int, out: Floats) -> None: ...
+def _nearest(self: Any, cluster: int) -> Any: ...
 
 
-def _merge(self: Any, kept: int, gone: int, last: int) -> None: ...
+def _merge(self: Any, kept: int, gone: int) -> None: ...
 
 
 def _compile_as_method(stub: Any) -> None:
@@ -75,52 +90,50 @@ def _compile_as_method(stub: Any) -> None:
     overload(stub, strict=False, jit_options={"error_model": "numpy"})(implementation)
 
 
-_compile_as_method(_measure)
+_compile_as_method(_nearest)
 _compile_as_method(_merge)
 
 
 @kernel
-def _find_nearest(linkage: Any, slots: _Slots, first: int, stop: int) -> None:
-    row = np.empty(len(slots.firsts))
-    for slot in range(first, stop):
-        _refresh(linkage, slots, slot, row)
+def _find_nearest(linkage: Any, candidates: _Candidates, first: int, stop: int) -> None:
+    for cluster in range(first, stop):
+        candidates.nearest[cluster], candidates.distances[cluster] = _nearest(linkage, cluster)
 
 
 @kernel
-def _refresh(linkage: Any, slots: _Slots, slot: int, row: Floats) -> None:
-    _measure(linkage, slot, row)
-    row[slot] = np.inf
-    slots.nearest[slot] = first_least(row)
-    slots.distances[slot] = row[slots.nearest[slot]]
-
-
-@kernel
-def _merge_closest(linkage: Any, slots: _Slots, merges: Merges, done: int, goal: int) -> int:
-    firsts, nearest, distances = slots
-    buffer = np.empty(len(firsts))
-    while done < goal:
-        last = len(firsts) - done - 1
-        closest = first_least(distances[: last + 1])
-        if distances[closest] == np.inf:
-            break
-        if nearest[closest] == STALE:
-            _refresh(linkage, slots, closest, buffer[: last + 1])
-            continue
-        kept, gone = min(closest, nearest[closest]), max(closest, nearest[closest])
-        merges.ends[done, 0], merges.ends[done, 1] = firsts[kept], firsts[gone]
-        merges.distances[done] = distances[closest]
-        done += 1
-
-        _merge(linkage, kept, gone, last)
-        firsts[gone], nearest[gone], distances[gone] = firsts[last], nearest[last], distances[last]
-        row = buffer[:last]
-        _refresh(linkage, slots, kept, row)
-        own = nearest[kept]
-        for slot in range(last):
-            other = nearest[slot]
-            other = STALE if (other == kept) | (other == gone) else gone if other == last else other
-            is_closer = row[slot] <= distances[slot]
-            nearest[slot] = kept if is_closer else other
-            distances[slot] = row[slot] if is_closer else distances[slot]
-        nearest[kept] = own
+def _merge_closest(
+    linkage: Any, candidates: _Candidates, merges: Merges, done: int, goal: int
+) -> int:
+    nearest, distances, measured, changed, winners = candidates
+    for node in range(0 if done else len(nearest) - 1, 0, -1):
+        _play(winners, distances, node)
+    while done < goal and distances[winners[1]] < np.inf:
+        cluster = winners[1]
+        if changed[nearest[cluster]] <= measured[cluster]:
+            kept, gone = min(cluster, nearest[cluster]), max(cluster, nearest[cluster])
+            merges.ends[done, 0], merges.ends[done, 1] = kept, gone
+            merges.distances[done] = distances[cluster]
+            _merge(linkage, kept, gone)
+            done += 1
+            changed[kept] = changed[gone] = done
+            distances[gone], cluster = np.inf, kept
+            _replay(winners, distances, gone)
+        nearest[cluster], distances[cluster] = _nearest(linkage, cluster)
+        measured[cluster] = done
+        _replay(winners, distances, cluster)
     return done
+
+
+@lean_kernel
+def _replay(winners: Ints, distances: Floats, cluster: int) -> None:
+    node = (len(distances) + cluster) >> 1
+    while node:
+        _play(winners, distances, node)
+        node >>= 1
+
+
+@lean_kernel
+def _play(winners: Ints, distances: Floats, node: int) -> None:
+    left, right = winners[np.uint64(2 * node)], winners[np.uint64(2 * node + 1)]
+    is_right = distances[np.uint64(right)] < distances[np.uint64(left)]
+    winners[np.uint64(node)] = left + is_right * (right - left)

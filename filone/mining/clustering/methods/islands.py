@@ -18,7 +18,7 @@ def islands(points: Floats, k: int, context: Context) -> Int32s:
     if k == 1 or SMALL * size / k < FEWEST:
         return labels
     metric = Metric.euclidean(points.shape[1])
-    tree = single_linkage(metric.by_column(points), metric, context.for_part())
+    tree = single_linkage(points, metric, context.for_part())
     children = np.column_stack([tree.left, tree.right])
     sizes, spreads = np.append(np.ones(size), tree.size), np.append(np.zeros(size), tree.height)
     usual_gap = np.median(tree.height[tree.height > 0]) if tree.height.any() else np.inf

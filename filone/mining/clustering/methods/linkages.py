@@ -5,13 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from filone.arrays import Floats, Int32s, Ints
+from filone.mining.clustering.boxes import SHARE, Boxes, nearest_other, put, remove
 from filone.mining.clustering.dendrogram import Dendrogram
-from filone.mining.clustering.distances import (
-    Metric,
-    copy_point,
-    measure_from,
-    unrooted,
-)
+from filone.mining.clustering.distances import Metric, first_least, measure_from
 from filone.mining.clustering.methods.agglomeration import agglomerate
 from filone.mining.clustering.methods.spanning import single_linkage
 from filone.mining.compiled.kernel import kernel
@@ -19,59 +15,71 @@ from filone.mining.context import Context
 
 
 def agnes(points: Floats, metric: Metric, linkage: str, context: Context) -> Dendrogram:
-    by_column, size = metric.by_column(points), len(points)
+    size = len(points)
     if linkage == "single":
-        return single_linkage(by_column, metric, context)
+        return single_linkage(points, metric, context)
     if linkage in ("ward", "centroid"):
         ends, squares = agglomerate(Centroids.of(points, np.ones(size), linkage), size, 1, context)
         return Dendrogram.of_links(ends, np.sqrt(squares))
-    pairs = Pairs(by_column, metric, Reaches.of(size, takes_max=linkage == "complete"))
+    reaches = Reaches.of(size, takes_max=linkage == "complete")
+    pairs = Pairs(metric.by_column(points), metric, reaches)
     return Dendrogram.of_links(*agglomerate(pairs, size, 1, context))
 
 
 class Centroids(NamedTuple):
     """Squared distances between means; Ward's weighs them by what merging adds to the error."""
 
-    means: Floats  # by column
-    sizes: Floats
-    metric: Metric
+    means: Floats
+    sizes: Floats  # 0 once merged away
     is_ward: bool
+    boxes: Boxes
+    clusters: Ints  # by place in the boxes
+    places: Ints
 
     @classmethod
     def of(cls, means: Floats, sizes: Floats, linkage: str) -> "Centroids":
-        metric = unrooted(Metric.euclidean(means.shape[1]))
         # Near the origin, so that a merged mean keeps its digits.
-        return cls(metric.by_column(means - means[0]), sizes.copy(), metric, linkage == "ward")
+        return cls._boxed(means - means[0], sizes.copy(), linkage == "ward")
 
-    def measure(self, slot: int, out: Floats) -> None:
-        measure_from(self.means[:, slot], self.means, 0, self.metric, out)
-        if self.is_ward:
-            sizes, own = self.sizes, self.sizes[slot]
-            for other in range(len(out)):
-                out[other] *= 2 * own * sizes[other] / (own + sizes[other])
+    @classmethod
+    def _boxed(cls, means: Floats, sizes: Floats, is_ward: bool) -> "Centroids":
+        left, places = np.flatnonzero(sizes), np.empty(len(sizes), np.int64)
+        boxes, rows = Boxes.of(means, Metric.euclidean(means.shape[1]), left)
+        places[rows] = np.arange(len(rows))
+        if is_ward:
+            boxes.write(SHARE, 0.5 / sizes[rows])
+        return cls(means, sizes, is_ward, boxes, rows, places)
 
-    def merge(self, kept: int, gone: int, last: int) -> None:
-        means, sizes = self.means, self.sizes
+    def tidied(self) -> "Centroids":
+        return self._boxed(self.means, self.sizes, self.is_ward)
+
+    def nearest(self, cluster: int) -> tuple[int, float]:
+        place, distance = nearest_other(self.boxes, self.places[cluster], np.inf)
+        return self.clusters[place], distance
+
+    def merge(self, kept: int, gone: int) -> None:
+        mean, other, sizes = self.means[kept], self.means[gone], self.sizes
         sizes[kept] += sizes[gone]
-        for column in range(len(means)):
-            means[column, kept] += (
-                (means[column, gone] - means[column, kept]) * sizes[gone] / sizes[kept]
-            )
-        sizes[gone] = sizes[last]
-        copy_point(means, last, gone)
+        for column in range(len(mean)):
+            mean[column] += (other[column] - mean[column]) * sizes[gone] / sizes[kept]
+        sizes[gone] = 0
+        remove(self.boxes, self.places[gone])
+        put(self.boxes, self.places[kept], mean, kept, 0.5 / sizes[kept] if self.is_ward else 0.5)
 
 
 class Reaches(NamedTuple):
     """For each cluster of several points, the sum or the greatest of its values to every point.
 
     Unlike a matrix between clusters, it is only ever read and written along rows, and at most half
-    of the rows are in use at once.
+    of the rows are in use at once. Clusters fill the slots from 0, and each is numbered after one
+    of its points.
     """
 
     rows: Floats
     row_of: Ints  # by slot; for a single point, −1 − its number
     free: Ints  # a stack of unused rows, whose height is in the last cell
     slot_of: Int32s  # by point
+    clusters: Ints  # by slot; the number of slots in use is in the last cell
     sizes: Ints
     takes_max: bool
 
@@ -79,34 +87,42 @@ class Reaches(NamedTuple):
     def of(cls, points: int, takes_max: bool) -> "Reaches":
         rows = points // 2 + 1
         free = np.append(np.arange(rows)[::-1], rows)
-        numbers, sizes = np.arange(points), np.ones(points, np.int64)
-        return cls(
-            np.empty((rows, points)), -1 - numbers, free, numbers.astype(np.int32), sizes, takes_max
-        )
+        clusters, sizes = np.arange(points + 1), np.ones(points, np.int64)
+        row_of, slot_of = -1 - clusters[:-1], np.arange(points, dtype=np.int32)
+        return cls(np.empty((rows, points)), row_of, free, slot_of, clusters, sizes, takes_max)
 
 
 @kernel
-def gather(reaches: Reaches, to_points: Floats, out: Floats) -> None:
-    """From one cluster's values to every point, to its values to every cluster."""
+def gather(reaches: Reaches, to_points: Floats) -> Floats:
+    """From one cluster's values to every point, to its values to every slot."""
     slot_of = reaches.slot_of
-    if len(out) == len(slot_of):
-        for point in range(len(out)):
-            out[point] = to_points[point]
-        return
-    out[:] = 0
+    if reaches.clusters[-1] == len(slot_of):
+        return to_points
+    out = np.zeros(reaches.clusters[-1])
     if reaches.takes_max:
         for point in range(len(slot_of)):
             out[np.uint32(slot_of[point])] = max(out[np.uint32(slot_of[point])], to_points[point])
     else:
         for point in range(len(slot_of)):
             out[np.uint32(slot_of[point])] += to_points[point]
+    return out
 
 
 @kernel
-def combine(
-    reaches: Reaches, kept: int, gone: int, last: int, mine: Floats, theirs: Floats
-) -> None:
-    rows, row_of, free, slot_of, sizes, takes_max = reaches
+def closest(reaches: Reaches, cluster: int, distances: Floats) -> tuple[int, float]:
+    """From its distances to every slot."""
+    distances[reaches.slot_of[cluster]] = np.inf
+    slot = first_least(distances)
+    return reaches.clusters[slot], distances[slot]
+
+
+@kernel
+def combine(reaches: Reaches, cluster: int, other: int, mine: Floats, theirs: Floats) -> None:
+    """Joins two clusters, then moves the one in the last slot into the freed one."""
+    rows, row_of, free, slot_of, clusters, sizes, takes_max = reaches
+    kept, gone = min(slot_of[cluster], slot_of[other]), max(slot_of[cluster], slot_of[other])
+    last = clusters[-1] = clusters[-1] - 1
+    clusters[kept], clusters[gone] = cluster, clusters[last]
     for row in (row_of[kept], row_of[gone]):
         if row >= 0:
             free[free[-1]] = row
@@ -120,11 +136,6 @@ def combine(
         )
     sizes[kept] += sizes[gone]
     row_of[gone], sizes[gone] = row_of[last], sizes[last]
-    renumber(slot_of, kept, gone, last)
-
-
-@kernel
-def renumber(slot_of: Int32s, kept: int, gone: int, last: int) -> None:
     joined, freed, moved = np.int32(kept), np.int32(gone), np.int32(last)
     for point in range(len(slot_of)):
         slot = slot_of[point]
@@ -138,20 +149,24 @@ class Pairs(NamedTuple):
     metric: Metric
     reaches: Reaches
 
-    def measure(self, slot: int, out: Floats) -> None:
-        gather(self.reaches, _to_points(self, slot), out)
-        if not self.reaches.takes_max:
-            sizes, own = self.reaches.sizes, self.reaches.sizes[slot]
-            for other in range(len(out)):
-                out[other] /= own * sizes[other]
+    def tidied(self) -> "Pairs":
+        return self
 
-    def merge(self, kept: int, gone: int, last: int) -> None:
-        combine(self.reaches, kept, gone, last, _to_points(self, kept), _to_points(self, gone))
+    def nearest(self, cluster: int) -> tuple[int, float]:
+        distances, sizes = gather(self.reaches, _to_points(self, cluster)), self.reaches.sizes
+        if not self.reaches.takes_max:
+            own = sizes[self.reaches.slot_of[cluster]]
+            for slot in range(len(distances)):
+                distances[slot] /= own * sizes[slot]
+        return closest(self.reaches, cluster, distances)
+
+    def merge(self, kept: int, gone: int) -> None:
+        combine(self.reaches, kept, gone, _to_points(self, kept), _to_points(self, gone))
 
 
 @kernel
-def _to_points(pairs: Pairs, slot: int) -> Floats:
-    row = pairs.reaches.row_of[slot]
+def _to_points(pairs: Pairs, cluster: int) -> Floats:
+    row = pairs.reaches.row_of[pairs.reaches.slot_of[cluster]]
     if row >= 0:
         stored: Floats = pairs.reaches.rows[row]
         return stored

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from filone.arrays import Floats, Int32s, Ints, Words
 from filone.data.baskets import Baskets
 from filone.mining.clustering.methods.agglomeration import agglomerate, labels_after
-from filone.mining.clustering.methods.linkages import Reaches, combine, gather
+from filone.mining.clustering.methods.linkages import Reaches, closest, combine, gather
 from filone.mining.clustering.methods.neighbours import (
     Known,
     chosen,
@@ -144,22 +144,24 @@ class Linked(NamedTuple):
         exponent = 1 + 2 * (1 - theta) / (1 + theta)
         return cls(links, np.arange(2.0 * size + 1) ** exponent, Reaches.of(size, takes_max=False))
 
-    def measure(self, slot: int, out: Floats) -> None:
-        gather(self.reaches, _to_points(self, slot), out)
-        sizes, expected, own = self.reaches.sizes, self.expected, self.reaches.sizes[slot]
-        for other in range(len(out)):
-            size = np.uint64(sizes[other])
-            out[other] = (expected[np.uint64(own) + size] - (expected[own] + expected[size])) / out[
-                other
-            ]
+    def tidied(self) -> "Linked":
+        return self
 
-    def merge(self, kept: int, gone: int, last: int) -> None:
-        combine(self.reaches, kept, gone, last, _to_points(self, kept), _to_points(self, gone))
+    def nearest(self, cluster: int) -> tuple[int, float]:
+        costs, sizes = gather(self.reaches, _to_points(self, cluster)), self.reaches.sizes
+        expected, own = self.expected, np.uint64(sizes[self.reaches.slot_of[cluster]])
+        for slot in range(len(costs)):
+            size = np.uint64(sizes[slot])
+            costs[slot] = (expected[own + size] - (expected[own] + expected[size])) / costs[slot]
+        return closest(self.reaches, cluster, costs)
+
+    def merge(self, kept: int, gone: int) -> None:
+        combine(self.reaches, kept, gone, _to_points(self, kept), _to_points(self, gone))
 
 
 @kernel
-def _to_points(linked: Linked, slot: int) -> Floats:
-    row = linked.reaches.row_of[slot]
+def _to_points(linked: Linked, cluster: int) -> Floats:
+    row = linked.reaches.row_of[linked.reaches.slot_of[cluster]]
     links: Floats = (
         linked.reaches.rows[row] if row >= 0 else linked.links[-1 - row].astype(np.float64)
     )

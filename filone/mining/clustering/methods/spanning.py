@@ -1,7 +1,7 @@
 """Single linkage: the edges of the minimum spanning tree, in order, are its merges.
 
-Prim's method, over points sorted into small boxes. A point that joins the tree is compared only
-with the boxes that it could bring closer to the tree.
+Borůvka's method, in which every component takes its shortest edge to another, needs few distances
+where boxes rule most out. In many columns they do not, and Prim's method measures each just once.
 """
 
 from typing import NamedTuple
@@ -9,122 +9,110 @@ from typing import NamedTuple
 import numpy as np
 
 from filone.arrays import Floats, Ints
-from filone.mining.clustering.dendrogram import Dendrogram
-from filone.mining.clustering.distances import (
-    ABSOLUTE,
-    SQUARE,
-    Metric,
-    extremes,
-    first_least,
-    measure_from,
-    unrooted,
-)
-from filone.mining.clustering.methods.agglomeration import STEPS
-from filone.mining.compiled.kernel import kernel, lean_kernel
+from filone.mining.clustering.boxes import NOBODY, OWNER, Boxes, nearest_other
+from filone.mining.clustering.dendrogram import Dendrogram, root_of
+from filone.mining.clustering.distances import Metric, first_least, measure_from
+from filone.mining.compiled.kernel import kernel
 from filone.mining.context import Context
 
-BOX = 128
+TASK_ROWS, MOST_TASKS = 2048, 64
+PRIM_STEP = 512
 
 
-class Boxes(NamedTuple):
-    lows: Floats  # by column and box
-    highs: Floats
-    outside: Ints  # how many of its points, the first ones, are not yet in the tree
-    least: Floats  # of those points' gaps
-    most: Floats
+class Forest(NamedTuple):
+    """By place."""
+
+    roots: Ints  # of its component
+    nearest: Ints  # in another component, if known
+    gaps: Floats  # to that one; else, what no other component is nearer than
+    shortest: Floats  # for a root, the shortest edge known out of its component
 
 
-class Frontier(NamedTuple):
-    """By place: the point there, and its shortest edge into the tree."""
-
-    by_column: Floats
-    numbers: Ints
-    nearest: Ints
-    gaps: Floats
-
-
-def single_linkage(by_column: Floats, metric: Metric, context: Context) -> Dendrogram:
-    size = by_column.shape[1]
-    numbers, starts = (
-        _boxed(by_column * metric.weights[:, None], np.arange(size)),
-        np.arange(0, size, BOX),
-    )
-    frontier = Frontier(
-        by_column.take(numbers, axis=1), numbers, np.zeros(size, int), np.full(size, np.inf)
-    )
-    lows, highs = (
-        bound.reduceat(frontier.by_column, starts, axis=1) for bound in (np.minimum, np.maximum)
-    )
-    boxes = Boxes(lows, highs, np.diff(starts, append=size), *np.full((2, len(starts)), np.inf))
-    frontier.gaps[0] = boxes.least[0] = 0  # the root, whose edge is then left out
-    frontier.nearest[0] = numbers[0]
-    step = max(size // STEPS, 1024)
-    for done in range(0, size, step):
-        context.progress(done / size, "Linking")
-        _grow(frontier, boxes, unrooted(metric), min(step, size - done))
-    order = frontier.gaps.argsort(kind="stable")
-    order = order[frontier.nearest[order] != numbers[order]]
-    heights = np.sqrt(frontier.gaps[order]) if metric.is_rooted else frontier.gaps[order]
-    return Dendrogram.of_links(np.column_stack([frontier.nearest[order], numbers[order]]), heights)
+def single_linkage(points: Floats, metric: Metric, context: Context) -> Dendrogram:
+    # Boxes pay once there are points enough to halve every column.
+    span = _boruvka if len(points) >= 2 << points.shape[1] else _prim
+    ends, heights = span(points, metric.unrooted(), context)
+    order = heights.argsort()
+    heights = np.sqrt(heights[order]) if metric.is_rooted else heights[order]
+    return Dendrogram.of_links(ends.take(order, axis=0), heights)
 
 
-def _boxed(by_column: Floats, numbers: Ints) -> Ints:
-    """Halves the points across their widest column until each run is one box."""
-    if len(numbers) <= BOX:
-        return numbers
-    half = -(-len(numbers) // (2 * BOX)) * BOX
-    widest = np.ptp(by_column[:, numbers[:: len(numbers) // 32]], axis=1).argmax()
-    numbers = numbers[by_column[widest, numbers].argpartition(half)]
-    return np.concatenate([_boxed(by_column, numbers[:half]), _boxed(by_column, numbers[half:])])
+def _boruvka(points: Floats, metric: Metric, context: Context) -> tuple[Ints, Floats]:
+    size = len(points)
+    boxes, rows = Boxes.of(metric.placed(points), metric, np.arange(size))
+    forest = Forest(np.arange(size), np.full(size, NOBODY), np.zeros(size), np.full(size, np.inf))
+    ends, heights, done = np.empty((size - 1, 2), np.int64), np.empty(size - 1), 0
+    step = max(TASK_ROWS, size // MOST_TASKS)
+    while done < size - 1:
+        boxes.write(OWNER, forest.roots)
+        context.stage(done / size, (1 + done / size) / 2).map(
+            lambda first: _look_around(boxes, forest, first, min(first + step, size)),
+            range(0, size, step),
+            "Linking",
+        )
+        done = _join(forest, ends, heights, done)
+    return rows[ends], heights
 
 
 @kernel
-def _grow(frontier: Frontier, boxes: Boxes, metric: Metric, steps: int) -> None:
-    by_column, numbers, nearest, gaps = frontier
-    bounds, distances = np.empty(len(boxes.least)), np.empty(BOX)
-    for _ in range(steps):
-        home = first_least(boxes.least)
-        boxes.outside[home] -= 1
-        newest = home * BOX + boxes.outside[home]
-        chosen = home * BOX + first_least(gaps[home * BOX : newest + 1])
-        gaps[chosen], gaps[newest] = gaps[newest], gaps[chosen]
-        nearest[chosen], nearest[newest] = nearest[newest], nearest[chosen]
-        numbers[chosen], numbers[newest] = numbers[newest], numbers[chosen]
-        for cells in by_column:
-            cells[chosen], cells[newest] = cells[newest], cells[chosen]
-        _offer(frontier, boxes, metric, newest, bounds, distances)
+def _look_around(boxes: Boxes, forest: Forest, first: int, stop: int) -> None:
+    """Tasks share no findings, so that ties fall alike however they are timed."""
+    roots, nearest, gaps, shortest = forest
+    limits = shortest.copy()
+    for place in range(first, stop):
+        root = roots[place]
+        if nearest[place] == NOBODY and gaps[place] < limits[root]:
+            nearest[place], gaps[place] = nearest_other(boxes, place, limits[root])
+            limits[root] = gaps[place]
 
 
-@lean_kernel
-def _offer(
-    frontier: Frontier, boxes: Boxes, metric: Metric, newest: int, bounds: Floats, buffer: Floats
+@kernel
+def _join(forest: Forest, ends: Ints, heights: Floats, done: int) -> int:
+    roots, nearest, gaps, shortest = forest
+    exits = np.full(len(roots), NOBODY)
+    for place, root in enumerate(roots):
+        if nearest[place] != NOBODY and (exits[root] == NOBODY or gaps[place] < gaps[exits[root]]):
+            exits[root] = place
+    for place in exits:
+        if place != NOBODY:
+            own, other = root_of(roots, place), root_of(roots, nearest[place])
+            if own != other:  # a cycle has only equal edges, so any of them may be left out
+                roots[max(own, other)] = min(own, other)
+                ends[done, 0], ends[done, 1], heights[done] = place, nearest[place], gaps[place]
+                done += 1
+    for place in range(len(roots)):
+        roots[place], shortest[place] = roots[roots[place]], np.inf  # a parent comes earlier
+    for place, root in enumerate(roots):
+        if nearest[place] != NOBODY and roots[nearest[place]] != root:
+            shortest[root] = min(shortest[root], gaps[place])
+        else:
+            nearest[place] = NOBODY
+    return done
+
+
+def _prim(points: Floats, metric: Metric, context: Context) -> tuple[Ints, Floats]:
+    size, by_column = len(points), metric.by_column(points)
+    rows, nearest, gaps = np.arange(size), np.zeros(size, np.int64), np.full(size, np.inf)
+    for outside in range(size - 1, 0, -PRIM_STEP):
+        context.progress(1 - (outside / size) ** 2, "Linking")
+        _grow(by_column, metric, rows, nearest, gaps, outside)
+    return np.column_stack([nearest, rows])[:-1], gaps[:-1]
+
+
+@kernel
+def _grow(
+    by_column: Floats, metric: Metric, rows: Ints, nearest: Ints, gaps: Floats, outside: int
 ) -> None:
-    by_column, numbers, nearest, gaps = frontier
-    point, number = by_column[:, newest], numbers[newest]
-    _measure_to_boxes(point, boxes, metric, bounds)
-    for box in range(len(bounds)):
-        if bounds[box] < boxes.most[box] or box == newest // BOX:
-            first, size = box * BOX, boxes.outside[box]
-            own, ends, distances = (
-                gaps[first : first + size],
-                nearest[first : first + size],
-                buffer[:size],
-            )
-            measure_from(point, by_column, first, metric, distances)
-            for place in range(size):
-                ends[place] = number if distances[place] < own[place] else ends[place]
-                own[place] = min(distances[place], own[place])
-            boxes.least[box], boxes.most[box] = extremes(own)
-
-
-@lean_kernel
-def _measure_to_boxes(point: Floats, boxes: Boxes, metric: Metric, bounds: Floats) -> None:
-    bounds[:] = 0
-    for column in range(len(point)):
-        own, weight, term = point[column], metric.weights[column], metric.terms[column]
-        lows, highs = boxes.lows[column], boxes.highs[column]
-        for box in range(len(bounds)):
-            gap = max(lows[box] - own, own - highs[box], 0.0)
-            bounds[box] += weight * (
-                gap * gap if term == SQUARE else gap if term == ABSOLUTE else min(gap, 1.0)
-            )
+    """The first places hold the points outside the tree, and the next one its newest."""
+    distances = np.empty(outside)
+    for newest in range(outside, max(outside - PRIM_STEP, 0), -1):
+        measure_from(by_column[:, newest], by_column, 0, metric, distances[:newest])
+        row = rows[newest]
+        for place in range(newest):
+            nearest[place] = row if distances[place] < gaps[place] else nearest[place]
+            gaps[place] = min(distances[place], gaps[place])
+        a, b = first_least(gaps[:newest]), newest - 1
+        rows[a], nearest[a], rows[b], nearest[b] = rows[b], nearest[b], rows[a], nearest[a]
+        gaps[a], gaps[b] = gaps[b], gaps[a]
+        for cells in by_column:
+            cells[a], cells[b] = cells[b], cells[a]

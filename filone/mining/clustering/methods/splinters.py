@@ -6,7 +6,7 @@ import numpy as np
 
 from filone.arrays import Floats, Ints
 from filone.mining.clustering.dendrogram import Dendrogram
-from filone.mining.clustering.distances import Metric, extremes, measure_from
+from filone.mining.clustering.distances import Metric, first_greatest, measure_from
 from filone.mining.compiled.kernel import kernel, summing_kernel
 from filone.mining.context import Context
 
@@ -58,7 +58,7 @@ def _survey(
     row, greatest = np.empty(len(totals)), 0.0
     for point in range(first, min(first + count, start + len(totals))):
         measure_from(by_column[:, point], by_column, start, metric, row)
-        total, greatest = 0.0, max(greatest, extremes(row)[1])
+        total, greatest = 0.0, max(greatest, row[first_greatest(row)])
         for other in range(len(row)):
             total += row[other]
         totals[point - start] = total

@@ -1,0 +1,227 @@
+"""Finds a point's nearest point of another cluster, while points move, vanish and change cluster.
+
+A tree of three levels, as wide as a SIMD tile: points, a box around each tile of them, and a box
+around each tile of those. So one instruction measures to all the children of a node.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from filone.arrays import Floats, Ints
+from filone.mining.clustering.distances import Metric, add_term
+from filone.mining.compiled import doubles
+from filone.mining.compiled.bits import bit_rows, lowest_bit
+from filone.mining.compiled.doubles import TILE
+from filone.mining.compiled.kernel import inlined_kernel, kernel, lean_kernel
+
+#: The rows of a tile. A distance is divided by the sum of its two ends' `SHARE`, which is ½ but in
+#: Ward's linkage. A box has the largest share in it, and its highs after its lows.
+OWNER, SHARE, CELLS = range(3)
+MIXED = NOBODY = -1
+ABSENT = -np.inf  # as a share
+SPAN_SAMPLE = 16
+
+
+class Boxes(NamedTuple):
+    points: Floats  # by tile, row and lane; a point's place is TILE × tile + lane
+    boxes: Floats  # the same: those around points, and from tile `top` those around boxes
+    top: int
+    metric: Metric
+
+    @classmethod
+    def of(cls, points: Floats, metric: Metric, rows: Ints) -> tuple["Boxes", Ints]:
+        """Around those rows. Also the row in each place, which is its first owner."""
+        tiles, columns = -(-len(rows) // TILE), points.shape[1]
+        top = -(-tiles // TILE)
+        levels = _vacant(tiles, columns), _vacant(top + -(-top // TILE), 2 * columns)
+        boxes, rows = cls(*levels, top, metric), rows.copy()
+        _arrange(points, metric.weights, rows)
+        _fill(boxes, points, rows)
+        return boxes, rows
+
+    def write(self, row: int, values: Floats | Ints) -> None:
+        """Sets `OWNER` or `SHARE` of the points, by place."""
+        whole, rest = divmod(len(values), TILE)
+        self.points[:whole, row] = values[: whole * TILE].reshape(whole, TILE)
+        self.points[whole:, row, :rest] = values[whole * TILE :]
+        _fit_all(self, False)
+
+
+def _vacant(tiles: int, cells: int) -> Floats:
+    level: Floats = bit_rows(tiles, (CELLS + cells) * TILE).view(float).reshape(tiles, -1, TILE)
+    level[:], level[:, SHARE] = 0, ABSENT
+    return level
+
+
+@lean_kernel
+def nearest_other(boxes: Boxes, place: int, limit: float) -> tuple[int, float]:
+    """Its place and unrooted distance; or `NOBODY` and `limit`, if none is nearer than that."""
+    home, top = place // TILE, boxes.top
+    found, limit = _search_points(boxes, home, place, NOBODY, limit)
+    found, limit = _search_boxes(boxes, home // TILE, place, found, limit)
+    for tile in range(top, len(boxes.boxes) if top > 1 else 0):
+        sums, shares, others = _measure(boxes, boxes.boxes, tile, place, True)
+        others &= _within(sums, shares, limit)
+        while others:
+            child = (tile - top) * TILE + lowest_bit(others)
+            if child != home // TILE:
+                found, limit = _search_boxes(boxes, child, place, found, limit)
+            others &= (others - np.uint64(1)) & _within(sums, shares, limit)
+    return found, limit
+
+
+@inlined_kernel
+def _search_boxes(
+    boxes: Boxes, tile: int, place: int, found: int, limit: float
+) -> tuple[int, float]:
+    sums, shares, others = _measure(boxes, boxes.boxes, tile, place, True)
+    others &= _within(sums, shares, limit)
+    while others:
+        child = tile * TILE + lowest_bit(others)
+        if child != place // TILE:
+            found, limit = _search_points(boxes, child, place, found, limit)
+        others &= (others - np.uint64(1)) & _within(sums, shares, limit)
+    return found, limit
+
+
+@inlined_kernel
+def _search_points(
+    boxes: Boxes, tile: int, place: int, found: int, limit: float
+) -> tuple[int, float]:
+    sums, shares, others = _measure(boxes, boxes.points, tile, place, False)
+    others &= _within(sums, shares, limit)
+    while others:
+        lane = lowest_bit(others)
+        found, limit = tile * TILE + lane, doubles.lane(sums, lane) / doubles.lane(shares, lane)
+        others &= (others - np.uint64(1)) & _within(sums, shares, limit)
+    return found, limit
+
+
+@inlined_kernel
+def _measure(boxes: Boxes, level: Floats, tile: int, place: int, are_boxes: bool) -> Any:
+    """By lane: the least sum of terms, what divides it, and a bit unless all there is its own."""
+    points, columns = boxes.points, len(boxes.metric.terms)
+    home, lane = np.uint64(place) // np.uint64(TILE), np.uint64(place) % np.uint64(TILE)
+    first, zero = tile * level.shape[1] * TILE, doubles.splat(0)
+    sums = zero
+    for column in range(columns):
+        own, start = doubles.splat(points[home, CELLS + column, lane]), first + column * TILE
+        gaps = doubles.gap(doubles.load(level, start + CELLS * TILE, TILE), own)
+        if are_boxes:
+            highs = doubles.load(level, start + (CELLS + columns) * TILE, TILE)
+            gaps = doubles.larger(doubles.larger(gaps, doubles.gap(own, highs)), zero)
+        sums = add_term(sums, gaps, boxes.metric, column)
+    shares = doubles.load(level, first + SHARE * TILE, TILE)
+    owners, owner = doubles.load(level, first, TILE), doubles.splat(points[home, OWNER, lane])
+    others = doubles.below(owners, owner) | doubles.below(owner, owners)
+    return sums, doubles.gap(shares, doubles.splat(-points[home, SHARE, lane])), others
+
+
+@inlined_kernel
+def _within(sums: Any, shares: Any, limit: float) -> Any:
+    return doubles.below(sums, doubles.product(shares, doubles.splat(limit)))
+
+
+@lean_kernel
+def put(boxes: Boxes, place: int, point: Floats, owner: int, share: float) -> None:
+    """The boxes above only ever widen for it, which is quick and leaves them true."""
+    tile, lane, columns = place // TILE, place % TILE, len(point)
+    boxes.points[tile, OWNER, lane], boxes.points[tile, SHARE, lane] = owner, share
+    for column in range(columns):
+        boxes.points[tile, CELLS + column, lane] = point[column]
+    for box in (tile, boxes.top * TILE + tile // TILE):
+        cells, lane = boxes.boxes[box // TILE], box % TILE
+        cells[OWNER, lane], cells[SHARE, lane] = MIXED, max(cells[SHARE, lane], share)
+        for column in range(columns):
+            low, high = CELLS + column, CELLS + columns + column
+            cells[low, lane] = min(cells[low, lane], point[column])
+            cells[high, lane] = max(cells[high, lane], point[column])
+
+
+@lean_kernel
+def remove(boxes: Boxes, place: int) -> None:
+    boxes.points[place // TILE, SHARE, place % TILE] = ABSENT
+
+
+@lean_kernel
+def _fill(boxes: Boxes, points: Floats, rows: Ints) -> None:
+    for place in range(len(rows)):
+        cells, lane = boxes.points[place // TILE], place % TILE
+        cells[OWNER, lane], cells[SHARE, lane] = rows[place], 0.5
+        for column in range(points.shape[1]):
+            cells[CELLS + column, lane] = points[rows[place], column]
+    _fit_all(boxes, True)
+
+
+@lean_kernel
+def _fit_all(boxes: Boxes, has_moved: bool) -> None:
+    columns = len(boxes.metric.terms)
+    for level, count, first, to_highs in (
+        (boxes.points, len(boxes.points), 0, 0),
+        (boxes.boxes, boxes.top, boxes.top, columns),
+    ):
+        for tile in range(count):
+            inner, outer, box = level[tile], boxes.boxes[first + tile // TILE], tile % TILE
+            owner, share, used = inner[OWNER, 0], ABSENT, 0
+            while used < TILE and inner[SHARE, used] != ABSENT:
+                owner = owner if inner[OWNER, used] == owner else MIXED
+                share = max(share, inner[SHARE, used])
+                used += 1
+            outer[OWNER, box], outer[SHARE, box] = owner, share
+            for row in range(CELLS, CELLS + columns if has_moved else 0):
+                low, high = np.inf, -np.inf
+                for lane in range(used):
+                    low, high = min(low, inner[row, lane]), max(high, inner[row + to_highs, lane])
+                outer[row, box], outer[row + columns, box] = low, high
+
+
+@kernel
+def _arrange(points: Floats, weights: Floats, rows: Ints) -> None:
+    """Halves the rows across their widest column, between tiles, until each run is one tile."""
+    keys, runs = np.empty(len(rows)), [(0, len(rows))]
+    while runs:
+        first, stop = runs.pop()
+        if stop - first > TILE:
+            column = _widest(points, weights, rows[first:stop])
+            for place in range(first, stop):
+                keys[place] = points[rows[place], column]
+            unit = TILE * TILE if stop - first > TILE * TILE else TILE
+            half = -((first - stop) // (2 * unit)) * unit
+            _select(keys[first:stop], rows[first:stop], half)
+            runs.append((first, first + half))
+            runs.append((first + half, stop))
+
+
+@lean_kernel
+def _widest(points: Floats, weights: Floats, rows: Ints) -> int:
+    widest, most = 0, 0.0
+    sample = rows[:: len(rows) // max(SPAN_SAMPLE, len(rows) // TILE)]
+    for column in range(len(weights)):
+        total = squares = 0.0
+        for row in sample:
+            gap = (points[row, column] - points[rows[0], column]) * weights[column]
+            total, squares = total + gap, squares + gap * gap
+        if squares - total * total / len(sample) > most:
+            widest, most = column, squares - total * total / len(sample)
+    return widest
+
+
+@lean_kernel
+def _select(keys: Floats, rows: Ints, rank: int) -> None:
+    """Quickselect without branches: moves the `rank` least keys, and their rows, to the front."""
+    first, stop, draw = 0, len(keys), 1
+    while first < rank < stop:
+        draw = draw * 48271 % 0x7FFFFFFF
+        pivot, end = keys[first + draw % (stop - first)], first
+        for takes_equal in (False, True):
+            for place in range(np.uint64(first), np.uint64(stop)):
+                key, row, front = keys[place], rows[place], np.uint64(end)
+                keys[place], rows[place] = keys[front], rows[front]
+                keys[front], rows[front] = key, row
+                end += (key < pivot) | (takes_equal & (key == pivot))
+            if end > first:
+                break
+        if takes_equal and rank <= end:
+            return
+        first, stop = (first, end) if rank < end else (end, stop)

@@ -1,0 +1,147 @@
+"""Chameleon's merging, by relative interconnectivity and closeness.
+
+As in Chameleon 2 (Barton, Bruna and Kordík 2019), the edges between two clusters are compared with
+all the edges within each, and not with those that halving it would cut.
+"""
+
+import heapq
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from filone.arrays import Floats, Int32s, Ints
+from filone.mining.clustering.methods.agglomeration import labels_after
+from filone.mining.clustering.methods.neighbour_graph import Graph
+from filone.mining.clustering.params import OUTLIER
+from filone.mining.compiled.kernel import kernel
+
+SMALL = 0.01  # of the rows: less may be a clump of noise, unless k is large
+SMALLEST = 0.3  # of that
+SMALL_COST = 0.4  # over √rows: less than halving a real cluster costs, more than cutting a bridge
+NEVER = -1
+LOOSE_ROWS = 0.3  # while this share is still in small clusters, more large ones may form
+MOST_CONTRAST = 3  # the most that unlike closeness divides the cost of a cut by
+
+Edges = tuple[float, float]  # their total strength and weight
+Score = Callable[[Edges, Edges, Edges, float], float]
+
+
+def pooled(between: Edges, a: Edges, b: Edges, alpha: float) -> float:
+    """Closeness beside that of both together, which keeps a sparse cluster from a dense one."""
+    usual = (a[1] + b[1]) / (a[0] + b[0])
+    return float(between[0] / min(a[0], b[0]) * (between[1] / between[0] / usual) ** alpha)
+
+
+def mutual(between: Edges, a: Edges, b: Edges, alpha: float) -> float:
+    """Each by its own standard, which lets a peak gather its thin flanks."""
+    return pooled(between, a, a, alpha) + pooled(between, b, b, alpha)
+
+
+class Candidate(NamedTuple):
+    cost: float
+    labels: Int32s  # −1 for the points of clumps; there may be more than k that no edge joins
+
+
+class Parts:
+    """The graph, with each part drawn together into one node."""
+
+    def __init__(self, graph: Graph, labels: Int32s) -> None:
+        self._labels, self._sizes = labels, np.bincount(labels)
+        count, left, right = len(self._sizes), labels.take(graph.left), labels.take(graph.right)
+        is_cut = left != right
+        left, right, homes = left[is_cut], right[is_cut], np.where(is_cut, count, left)
+        keys = np.minimum(left, right).astype(np.int64) * count + np.maximum(left, right)
+        pairs, which = np.unique(keys, return_inverse=True)
+        sums = [
+            np.append(np.bincount(homes, v, count)[:count], np.bincount(which, v[is_cut]))
+            for v in (graph.strengths, graph.weights)
+        ]
+        # First each part's edge to itself.
+        self._ends = np.hstack([[np.arange(count)] * 2, np.divmod(pairs, count)])
+        self._strengths, self._weights = sums
+
+    def candidates(self, k: int, alpha: float) -> Iterator[Candidate]:
+        small, k = self._small(k), min(k, len(self._sizes))
+        for score in (mutual, pooled):
+            merges = self._merges(score, alpha)
+            for least in (small, SMALLEST * small):
+                while (steps := _merges_leaving(k, least, self._sizes, merges)) == NEVER:
+                    least /= 2
+                groups = labels_after(merges[:steps], len(self._sizes))
+                is_kept = np.bincount(groups, self._sizes) >= least
+                numbers = np.where(is_kept, is_kept.cumsum(dtype=np.int32) - 1, OUTLIER)
+                cost = float(self.costs(groups, k)[is_kept].sum())
+                yield Candidate(cost, numbers[groups][self._labels])
+
+    def _small(self, k: int) -> float:
+        return min(SMALL, 0.1 / k) * len(self._labels)
+
+    def _merges(self, score: Score, alpha: float) -> Ints:
+        """Until no edge is left. Scraps with no inner edges go first."""
+        links: list[dict[int, Edges]] = [{} for _ in self._sizes]
+        columns = (*self._ends, self._strengths, self._weights)
+        for a, b, strength, weight in zip(*(part.tolist() for part in columns), strict=True):
+            links[a][b] = links[b][a] = (strength, weight)
+        inner = [own.pop(part) for part, own in enumerate(links)]
+        merges: list[tuple[int, int]] = []
+        changed = [0] * len(links)
+
+        def offer(a: int, b: int) -> tuple[bool, float, int, int, int]:
+            is_whole = bool(inner[a][0] and inner[b][0])
+            merit = score(links[a][b], inner[a], inner[b], alpha) if is_whole else links[a][b][1]
+            return is_whole, -merit, a, b, len(merges)
+
+        offers = sorted(offer(a, b) for a, others in enumerate(links) for b in others if a < b)
+        while offers:
+            *_, kept, gone, made = heapq.heappop(offers)
+            if made < changed[kept] or made < changed[gone]:
+                continue
+            inner[kept] = _added(_added(inner[kept], inner[gone]), links[kept].pop(gone))
+            del links[gone][kept]
+            for other in links[gone]:
+                both = _added(links[kept].get(other, (0, 0)), links[other].pop(gone))
+                links[kept][other] = links[other][kept] = both
+            merges.append((kept, gone))
+            changed[kept] = changed[gone] = len(merges)
+            for other in links[kept]:
+                heapq.heappush(offers, offer(kept, other))
+        return np.array(merges, int).reshape(-1, 2)
+
+    def costs(self, groups: Int32s, k: int) -> Floats:
+        """By group of parts, the share of its weight that leads out (the normalised cut): less
+        where closeness changes at the border, and more if the group is small.
+        """
+        ends = groups[self._ends]
+        own, other = ends.ravel(), ends[::-1].ravel()
+        strengths, weights = np.tile(self._strengths, 2), np.tile(self._weights, 2)
+        totals = np.bincount(own, weights) + np.finfo(float).tiny
+        closeness = np.log(totals / (np.bincount(own, strengths) + np.finfo(float).tiny))
+        contrast = np.minimum(np.exp(abs(closeness[own] - closeness[other])), MOST_CONTRAST)
+        leaks = np.bincount(own, weights * (own != other) / contrast) / totals
+        is_small = np.bincount(groups, self._sizes) < self._small(k)
+        costs: Floats = leaks + is_small * SMALL_COST / len(self._labels) ** 0.5
+        return costs
+
+
+@kernel
+def _merges_leaving(k: int, least: float, sizes: Ints, ends: Ints) -> int:
+    """How many of the merges leave k clusters of `least` rows for the last time, or `NEVER`."""
+    sizes, large, loose, total = sizes.copy(), 0, 0, 0
+    for size in sizes:
+        large, loose, total = large + (size >= least), loose + size * (size < least), total + size
+    found = 0 if large >= k else NEVER
+    for step in range(len(ends)):
+        a, b = sizes[ends[step, 0]], sizes[ends[step, 1]]
+        if min(a, b) >= least and large == k and loose < LOOSE_ROWS * total:
+            break
+        sizes[ends[step, 0]] = a + b
+        if a + b >= least:
+            large += 1 - (a >= least) - (b >= least)
+            loose -= a * (a < least) + b * (b < least)
+        found = step + 1 if large >= k else found
+    return found
+
+
+def _added(a: Edges, b: Edges) -> Edges:
+    return a[0] + b[0], a[1] + b[1]
