@@ -25,7 +25,7 @@ def poison(storm):
     def has_failed():
         for slot in service.slots():
             with suppress(psutil.Error):
-                kill_child(storm.store, slot, lambda held: job["id"] not in [j["id"] for j in held])
+                kill_child(storm.store, slot, lambda held: job["id"] in [j["id"] for j in held])
         return service.job(job)["status"] == "failed"
 
     until(has_failed, 120)

@@ -12,6 +12,7 @@ import tempfile
 import time
 from contextlib import asynccontextmanager
 from itertools import count, takewhile
+from pathlib import Path
 
 import numpy as np
 import uvloop
@@ -21,6 +22,13 @@ from tests.support.service import ENDLESS, events, noise_csv, serve
 
 CLIENTS = 32
 STREAMS = 1000
+CUSTOMERS = Path(__file__).parents[1] / "examples" / "customers.csv"
+THRESHOLDS = {"min_support": 0.25, "min_confidence": 0.5}
+TINY = {"dataset": "baskets", "algorithm": "apriori", "params": THRESHOLDS}
+OTHERS = {
+    "`apriori`, left to choose its thresholds": TINY | {"params": {}},
+    "`kmeans` on 200 rows": {"dataset": "customers", "algorithm": "kmeans", "params": {"k": 3}},
+}
 
 
 def encoded(method, path, body=b"", *headers):
@@ -63,10 +71,10 @@ def status_reads(service, job, seconds):
     return f"{rate:,.0f} a second, p99 {ms(p99)} ms"
 
 
-def tiny_jobs(service, dataset, jobs):
-    body = json.dumps({"dataset": dataset["id"], "algorithm": "apriori"}).encode()
-    request = encoded("POST", "/v1/jobs", body, "Prefer: wait=60")
-    return hammer(service, request, iter(range(jobs)), b'"succeeded"')
+def tiny_jobs(service, spec, jobs):
+    request = encoded("POST", "/v1/jobs", json.dumps(spec).encode(), "Prefer: wait=60")
+    rate, p99 = hammer(service, request, iter(range(jobs)), b'"succeeded"')
+    return f"{rate:,.0f} a second, p99 {ms(p99)} ms"
 
 
 def occupy_workers(service):
@@ -117,16 +125,17 @@ def run(_data=None, jobs=20_000, seconds=5):
         tempfile.TemporaryFile() as log,
         serve(folder, log=log, log_level="info", log_format="json") as service,
     ):
-        baskets = service.upload("a,b,c\na,b\nb,c\na\n", format="baskets")
+        baskets = service.upload("a,b,c\na,b\nb,c\na\n", format="baskets", name="baskets")
+        service.upload(CUSTOMERS.read_bytes(), name="customers")
         job = service.run(baskets, "apriori")
         reads = status_reads(service, job, seconds)
         print_row(f"Status reads, {CLIENTS} clients", "2,000 a second, p99 50 ms", reads)
 
-        tiny_jobs(service, baskets, 500)
+        for name, spec in OTHERS.items():
+            print_row(f"Jobs of {name}", "", tiny_jobs(service, spec, jobs // 20))
         memory, listing = state(service)
-        rate, p99 = tiny_jobs(service, baskets, jobs)
-        measured = f"{rate:,.0f} a second, p99 {ms(p99)} ms"
-        print_row(f"{jobs:,} tiny jobs, submit to result", "300 a second", measured)
+        measured = tiny_jobs(service, TINY, jobs)
+        print_row(f"{jobs:,} of `apriori` on 4 baskets, to the result", "300 a second", measured)
         later, later_listing = state(service)
         for name in memory:
             print_row(

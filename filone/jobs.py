@@ -48,9 +48,9 @@ class JobSpec(Spec):
     dataset: str = Field(description="An id, or a name, which means the newest upload of it.")
     algorithm: str
     params: Params
-    input: Input = Input()
+    input: Input = Field(default_factory=Input)
     seed: int = Field(0, ge=0, lt=1 << 63)
-    limits: Limits = Limits()
+    limits: Limits = Field(default_factory=Limits)
     expires_in: float | None = Field(
         None, gt=0, le=1e9, description="Delete the job this many seconds after it ends."
     )

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Mapping
+from itertools import chain
 from typing import Any, NamedTuple
 
 from filone.errors import NotFoundError, StorageFullError, UnavailableError
@@ -27,6 +28,10 @@ class Chunks:
     Writing lists a blob for sweeping and deleting unlists it, each in the same step, so that chunks
     which arrive after their blob was swept are swept in their turn.
     """
+
+    #: A result's last chunks, below this size, are written by its commit, which spares a small
+    #: job two waits for the disk. Another store would make it 1.
+    COMMITTED_BYTES = 64 << 10
 
     def __init__(self, connection: Connection) -> None:
         self._redis = connection.redis
@@ -71,7 +76,7 @@ class Draft:
 
     def __init__(self, blobs: Blobs, blob: Blob, job: str | None = None, attempt: int = 0) -> None:
         self.blob = blob
-        self._writer = job and {"job": job, "attempt": attempt}
+        self._writer = {"job": job, "attempt": attempt} if job else False  # Lua's null is true
         self._blobs = blobs
         self._lock = threading.Lock()
         self._waiting: dict[str, bytes | memoryview] = {}
@@ -89,20 +94,31 @@ class Draft:
         with self._lock:
             if self._waiting_bytes < at_least:
                 return
-            chunks, size = self._waiting, self._waiting_bytes
-            self._waiting, self._waiting_bytes = {}, 0
-            outcome = connection.call(
-                "reserve",
-                owner=self.blob.owner,
-                blob=self.blob.id,
-                bytes=size,
-                budget=connection.budget,
-                writer=self._writer,
-                first=not self._begun,
-            )
-            self._begun = True
+            chunks, reservation = self._take()
+            outcome = connection.call("reserve", **reservation)
         check_stored(outcome.decode(), connection.budget)
         self._blobs.chunks.put(self.blob, chunks)
+
+    def flush_for_commit(self) -> None:
+        self.flush(Chunks.COMMITTED_BYTES)
+
+    def rest(self) -> tuple[list[Any], dict[str, Any]]:
+        """For a commit to write: names and chunks in turn, and the room that they need."""
+        chunks, reservation = self._take()
+        return list(chain(*chunks.items())), reservation
+
+    def _take(self) -> tuple[dict[str, bytes | memoryview], dict[str, Any]]:
+        chunks = self._waiting
+        reservation = {
+            "owner": self.blob.owner,
+            "blob": self.blob.id,
+            "bytes": self._waiting_bytes,
+            "budget": self._blobs.connection.budget,
+            "writer": self._writer,
+            "first": not self._begun,
+        }
+        self._waiting, self._waiting_bytes, self._begun = {}, 0, True
+        return chunks, reservation
 
     def discard(self) -> None:
         """Harmless once a record holds the blob."""

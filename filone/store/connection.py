@@ -57,8 +57,8 @@ class Connection:
         )
         self._script = self.redis.register_script(_SCRIPT)
 
-    def call(self, operation: str, **arguments: Any) -> Any:
-        return self._script(args=_encode(operation, arguments))
+    def call(self, operation: str, *binary: Any, **arguments: Any) -> Any:
+        return self._script(args=[*_encode(operation, arguments), *binary])
 
     @cached_property
     def budget(self) -> Budget:

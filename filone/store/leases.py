@@ -7,10 +7,10 @@ from pydantic_core import to_json
 
 from filone.errors import FiloneError
 from filone.mining.context import Fitness
-from filone.store.blobs import Blob
+from filone.store.blobs import Blob, Draft, check_stored
 from filone.store.broker import QUEUE
 from filone.store.connection import Connection
-from filone.store.records import JobRecord, Status
+from filone.store.records import JobRecord
 
 
 def _allowance(counter: str, most: int, detail: str) -> dict[str, Any]:
@@ -86,18 +86,25 @@ class Leases:
         news = progress and progress.json
         return bool(self._call("renew", **attempt._asdict(), lease=self._seconds, progress=news))
 
-    def finish(
-        self, attempt: Attempt, status: Status, fitness: Fitness | None = None, **fields: Any
+    def commit(
+        self, attempt: Attempt, draft: Draft, fitness: Fitness | None, **fields: Any
     ) -> bool:
-        return bool(
-            self._call(
-                "finish",
-                **attempt._asdict(),
-                status=status,
-                fields={name: _json(value) for name, value in fields.items()},
-                progress=Progress(1, "Done", fitness).json,
-            )
-        )
+        """False unless this ended the job."""
+        chunks, reservation = draft.rest()
+        outcome = self._call(
+            "commit",
+            *chunks,
+            **attempt._asdict(),
+            reservation=reservation,
+            fields=_texts(fields),
+            progress=Progress(1, "Done", fitness).json,
+        ).decode()
+        check_stored(outcome, reservation["budget"])
+        return bool(outcome == "ok")
+
+    def fail(self, attempt: Attempt, error: FiloneError, **fields: Any) -> bool:
+        texts = _texts(fields | {"error": error.problem})
+        return bool(self._call("fail", **attempt._asdict(), fields=texts))
 
     def hand_back(self) -> None:
         """All that this worker holds."""
@@ -123,6 +130,10 @@ class Leases:
 
     def leave(self) -> None:
         self._call("leave", worker=self._worker)
+
+
+def _texts(fields: dict[str, Any]) -> dict[str, str]:
+    return {name: _json(value) for name, value in fields.items()}
 
 
 def _json(value: Any) -> str:

@@ -44,18 +44,27 @@ def mixed_specs(service):
     return [slow, fanned, *(a["example"] for a in algorithms), fanned, fanned]
 
 
-def kill_child(store, slot, spares):
-    """Stopped first, so that what it holds cannot change while `spares` looks at those records."""
+def held_by(store, slot):
+    """The records of the jobs and parts that a process runs."""
+    leased = [store.hgetall(JOB + m.split(":")[1]) for m in store.zrange("filone:leases", 0, -1)]
+    return [job for job in leased if job.get("process") == str(slot.pid)]
+
+
+def kill_child(store, slot, deserves):
+    """Stopped first, so that what it holds cannot change while `deserves` looks at that."""
     slot.suspend()
     try:
-        held = [store.hgetall(JOB + m.split(":")[1]) for m in store.zrange("filone:leases", 0, -1)]
-        if not spares([job for job in held if job.get("process") == str(slot.pid)]):
+        if doomed := deserves(held_by(store, slot)):
             slot.kill()
-            return True
+        return doomed
     finally:
         with suppress(psutil.NoSuchProcess):
             slot.resume()
-    return False
+
+
+def can_die_again(jobs):
+    """A third death would rightly fail a job."""
+    return all(job.get("crashes") != "2" for job in jobs)
 
 
 def listed(service, kind, **filters):
@@ -118,7 +127,6 @@ class Storm:
             reader = background.submit(self._keep_reading)
             try:
                 for number, victim in enumerate(victims):
-                    until(self.service.is_ready, 120)
                     share = jobs * (number + 1) // kills - jobs * number // kills
                     self.add_jobs(self.random.randint(1, share) if share else 0)
                     time.sleep(self.random.expovariate(20))
@@ -131,19 +139,20 @@ class Storm:
         until(self.service.is_ready, 120)
 
     def _kill(self, victim):
-        with suppress(
-            psutil.Error, redis.ConnectionError, AttributeError, IndexError
-        ):  # not back yet
-            if victim == "child":
-                # A third death would rightly fail the job.
-                slot = self.random.choice(self.service.slots())
-                return kill_child(
-                    self.store, slot, lambda held: any(j.get("crashes") == "2" for j in held)
-                )
-            if victim == "worker" and not self.service.slots():
+        """False while it is not back from an earlier kill, and at work if there is any."""
+        with suppress(psutil.Error, redis.ConnectionError):
+            if not (process := self.service.part("worker" if victim == "child" else victim)):
                 return False
-            self.service.part(victim).kill()
+            if victim in ("child", "worker"):
+                slots = process.children()
+                busy = [slot for slot in slots if held_by(self.store, slot)]
+                if not (slots := busy if self.store.exists("filone:turns") else busy or slots):
+                    return False
+            if victim == "child":
+                return kill_child(self.store, self.random.choice(slots), can_die_again)
+            process.kill()
             return True
+        return False
 
     def _keep_reading(self):
         """Follows one job after another, and looks at its result after every event."""

@@ -4,7 +4,7 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
 import pyarrow as pa
@@ -34,6 +34,12 @@ class Recent:
     """The last data, if it is modest: people try one parameter after another on the same."""
 
     prepared: _Prepared | None = None
+
+
+@lru_cache(8)
+def _open_dataset(blobs: Blobs, blob: Blob) -> Table:
+    """Only its layout is held, which never changes."""
+    return open_table(blobs, blob, DATA)
 
 
 class StoredSource:
@@ -86,7 +92,7 @@ class StoredSource:
 
     def dataset(self, id: str | None = None) -> pa.Table:
         with self._timed():
-            stored = open_table(self._blobs, self._blob(id), DATA) if id else self._stored
+            stored = _open_dataset(self._blobs, self._blob(id or self._spec.dataset))
             return pa.Table.from_batches(stored.chunks())
 
     def learned(self, id: str) -> Parcel:
@@ -122,9 +128,9 @@ class StoredSource:
             self._recent.prepared = prepared
         return prepared
 
-    @cached_property
+    @property
     def _stored(self) -> Table:
-        return open_table(self._blobs, self._blob(self._spec.dataset), DATA)
+        return _open_dataset(self._blobs, self._blob(self._spec.dataset))
 
     @cached_property
     def _needed_places(self) -> list[int]:

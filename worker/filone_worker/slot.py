@@ -60,19 +60,18 @@ class Slot:
             log.debug("Job started")
             try:
                 fields = self._run(attempt, job, draft)
-            except Exception as error:
-                problem = _explained(error).problem
-                if self._leases.finish(attempt, "failed", error=problem, warnings=job.warnings):
-                    log.info("Job failed: %s", problem.title)
-            else:
-                if self._leases.finish(attempt, "succeeded", **fields, warnings=job.warnings):
+                if self._leases.commit(attempt, draft, **fields, warnings=job.warnings):
                     logs.note(timing=fields.get("timing"))
                     log.log(logging.DEBUG if job.part else logging.INFO, "Job succeeded")
                     return
+            except Exception as error:
+                failure = _explained(error)
+                if self._leases.fail(attempt, failure, warnings=job.warnings):
+                    log.info("Job failed: %s", failure.title)
             draft.discard()
 
     def _run(self, attempt: Attempt, job: JobRecord, draft: Draft) -> dict[str, Any]:
-        """Returns what `Leases.finish` needs to know of a success."""
+        """Returns what `Leases.commit` needs to know."""
         spec = SPEC_MODELS[job.algorithm](**job.spec)
         assert spec.limits.result_rows and spec.limits.memory_mb
         with Watch(attempt, spec.limits, self._prompt_leases, self._crew) as watch:
@@ -98,7 +97,7 @@ class Slot:
                 help_out = partial(self._run_own_part, attempt)
                 fanout = Fanout(self._blobs, self._celery, attempt, job, help_out)
                 fields = _mine(source, spec, draft, replace(context, workers=fanout.run))
-            draft.flush()
+            draft.flush_for_commit()
             watch.check_limits()
             return fields | {"fitness": watch.fitness}
 

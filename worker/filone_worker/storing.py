@@ -27,7 +27,7 @@ def store_result(result: Result, draft: Draft, context: Context) -> dict[str, An
         tables[name] = {"rows": len(table), "columns": table.layout.columns, "preview": preview}
     if result.model:
         write_model(draft, result.model)
-    draft.flush()
+    draft.flush_for_commit()
     return {"summary": result.summary, "tables": tables}
 
 

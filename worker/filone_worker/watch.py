@@ -8,7 +8,7 @@ import os
 import threading
 import time
 from contextvars import copy_context
-from functools import partial
+from functools import cache, partial
 from typing import Self
 
 import psutil
@@ -27,11 +27,13 @@ CHECK_SECONDS = 0.02
 RENEW_SECONDS = 0.25
 ALMOST = 0.99  # only a committed result makes it 1
 
+_process = cache(psutil.Process)
+
 
 class Watch:
     def __init__(self, attempt: Attempt, limits: Limits, leases: Leases, crew: Crew) -> None:
         self._attempt, self._limits, self._leases, self._crew = attempt, limits, leases, crew
-        self._process = psutil.Process()
+        self._process = _process(os.getpid())
         self._idle_memory = self._process.memory_info().rss
         self._started = self._renewed = self._reported = time.monotonic()
         self._progress = self._sent = Progress(0, "")
@@ -70,18 +72,18 @@ class Watch:
 
     def _watch(self) -> None:
         try:
-            while self._may_go_on():
-                if self._over.wait(CHECK_SECONDS):
-                    return
+            while not self._over.wait(CHECK_SECONDS):
+                if not self._may_go_on():
+                    os._exit(0)
         except Exception:
             log.exception("Stopping the job, whose record cannot be updated")
-        os._exit(0)
+            os._exit(0)
 
     def _may_go_on(self) -> bool:
         try:
             self.check_limits()
         except LimitError as error:
-            self._leases.finish(self._attempt, "failed", error=error.problem)
+            self._leases.fail(self._attempt, error)
             log.info("Job failed: %s", error.title)
             return False
         if self._crew.must_hand_back:

@@ -33,8 +33,10 @@ local function announce(job, event, data)
   end
   local log, number = key(job.owner, 'events', job.id), call('HINCRBY', job.hash, 'events', 1)
   call('XADD', log, '0-' .. number, 'event', event, 'data', data)
-  -- Listeners also read the log, so a Redis user that may not publish only makes them slower.
-  redis.pcall('PUBLISH', NEWS, table.concat({ log, number, event, data }, ' '))
+  if number > 1 then -- nobody can be listening for the first
+    -- Listeners also read the log, so a Redis user that may not publish only makes them slower.
+    redis.pcall('PUBLISH', NEWS, table.concat({ log, number, event, data }, ' '))
+  end
 end
 
 local function checkpoints_of(job)

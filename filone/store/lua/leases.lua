@@ -69,21 +69,33 @@ function ops.renew(a)
   return job and 1 or 0
 end
 
-function ops.finish(a)
+-- The script's further arguments are the result's last chunks, as names and values.
+function ops.commit(a)
   local job = held_job(a)
   if not job then
-    return 0
+    return 'superseded'
   end
-  if a.status == 'succeeded' then
-    if not hold(job.owner, result_blob(job)) then
-      retry(job)
-      return 0
-    end
-    a.fields.blob = result_blob(job)
-    report(job, a.progress)
+  local outcome = #ARGV > 2 and ops.reserve(a.reservation) or 'ok'
+  if outcome == 'full' or outcome == 'owner full' then
+    return outcome
+  elseif not hold(job.owner, result_blob(job)) then
+    retry(job)
+    return 'superseded'
+  elseif #ARGV > 2 then
+    call('HSET', key(job.owner, 'chunks', result_blob(job)), unpack(ARGV, 3))
   end
-  end_job(job, a.status, a.fields)
-  return 1
+  a.fields.blob = result_blob(job)
+  report(job, a.progress)
+  end_job(job, 'succeeded', a.fields)
+  return 'ok'
+end
+
+function ops.fail(a)
+  local job = held_job(a)
+  if job then
+    end_job(job, 'failed', a.fields)
+  end
+  return job and 1 or 0
 end
 
 function ops.report_crash(a)
