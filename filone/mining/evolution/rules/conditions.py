@@ -92,7 +92,8 @@ def _round_number_between(low: float, high: float) -> float:
     """The one with the fewest digits near the middle, which is easier to read than the middle."""
     middle = midpoint(low, high)
     rounded = (float(f"{middle:.{digits}g}") for digits in range(1, 17))
-    return next((near for near in rounded if abs(near - middle) < high / 8 - low / 8), middle)
+    margin = (high / 8 - low / 8) * 3
+    return next((near for near in rounded if low + margin < near < high - margin), middle)
 
 
 def _categories(column: int, gene: int, groups: Groups, present: int) -> Condition:
