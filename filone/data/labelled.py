@@ -1,6 +1,7 @@
 """Rows with a class each, for classifiers. Nothing is fitted here: see `Recipe` for that."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
@@ -39,6 +40,11 @@ class Labelled:
 
     def __len__(self) -> int:
         return len(self.classes)
+
+    @cached_property
+    def most_labels(self) -> int:
+        """Of any one feature."""
+        return max(len(feature.labels or ()) for feature in self.features)
 
     def take(self, rows: Ints) -> "Labelled":
         return replace(self, values=self.values.take(rows, axis=1), classes=self.classes[rows])

@@ -38,11 +38,13 @@ def grow(growth: Growth, context: Context) -> Grown:
     subtree_rows = max(
         SUBTREE_CELLS // columns, rows // (SUBTREES_A_THREAD * context.threads.count)
     )
-    benches = [_bench(growth) for _ in range(context.threads.count if rows > subtree_rows else 1)]
+    root = np.array([(0, rows, 0, -1, np.nan, 0, 0, False, False)], NODE)
+    if rows <= subtree_rows:  # as in each of a small job's hundred validation trees
+        return Grown(_subtree(growth, _bench(growth), root, _room(rows)), entries[0] & ROW_MASK)
+    benches = [_bench(growth) for _ in range(context.threads.count)]
     pieces: list[Records] = []
     subtrees: dict[int, int] = {}  # rows, by place among the pieces
-    waiting = [np.array([(0, rows, 0, -1, np.nan, 0, 0, False, False)], NODE)]
-    done = 0
+    waiting, done = [root], 0
     while waiting:
         pieces.append(piece := waiting.pop())
         size = int(piece[0]["stop"] - piece[0]["start"])
@@ -54,17 +56,27 @@ def grow(growth: Growth, context: Context) -> Grown:
             waiting += list(_split_together(growth, benches, piece, context)[:, None])
 
     def finish(places: list[int]) -> None:
-        bench = benches.pop()
-        most = 3 * max(subtrees[place] for place in places) + 1  # empty leaves count too
-        stack, grown = np.empty(most, NODE), np.empty(most, NODE)
+        bench, room = benches.pop(), _room(max(subtrees[place] for place in places))
         for place in places:
-            stack[:1] = pieces[place]
-            pieces[place] = grown[: grow_subtree(growth, bench, (0, columns), stack, grown)].copy()
+            pieces[place] = _subtree(growth, bench, pieces[place], room).copy()
         benches.append(bench)
 
     context.stage(0.3, 1).map(finish, _batches(subtrees, subtree_rows // 4), "Growing the tree")
     nodes = np.concatenate([piece.view(np.uint8) for piece in pieces]).view(NODE)  # a plain copy
     return Grown(nodes, entries[0] & ROW_MASK)
+
+
+def _room(rows: int) -> Records:
+    """For a stack of nodes and for the grown ones, among which empty leaves count too."""
+    return np.empty((2, 3 * rows + 1), NODE)
+
+
+def _subtree(growth: Growth, bench: Bench, root: Records, room: Records) -> Records:
+    """A view of the room."""
+    stack, grown = room
+    stack[:1] = root
+    nodes: Records = grown[: grow_subtree(growth, bench, (0, len(bench.candidates)), stack, grown)]
+    return nodes
 
 
 def _batches(sizes: dict[int, int], least: int) -> list[list[int]]:
@@ -113,14 +125,11 @@ def _bench(growth: Growth) -> Bench:
     """Sized for the worst case: memory that is never touched costs nothing."""
     columns, rows = growth.columns.values.shape
     classes = len(growth.scoring.weights) + 16  # keeps two threads' counts off one cache line
-
-    def by_row() -> Ints:
-        return np.empty(rows + 2, np.int64)
-
+    marked, *histogram = np.empty((1 + len(Histogram._fields), rows + 2), np.int64)
     return Bench(
         Tally(*np.zeros((3, classes), np.int64)),
-        Histogram(*(by_row() for _ in Histogram._fields)),
-        Marks(np.empty(rows, np.int32), by_row()),
+        Histogram(*histogram),
+        Marks(np.empty(rows, np.int32), marked),
         np.empty(columns, CANDIDATE),
         np.empty(2 * rows + 2, np.int64),
     )

@@ -33,7 +33,7 @@ def link(grown: Grown, training: Labelled) -> Tree:
     parents, siblings = np.zeros((2, count), np.int32)
     onward, starts = np.zeros((count, 3), np.int32), np.zeros(count + 1, np.int64)
     _link_children(nodes, parents, siblings, onward)
-    seen_in = np.zeros(max(len(feature.labels or ()) for feature in training.features), np.int32)
+    seen_in = np.zeros(training.most_labels, np.int32)
     listed = _list_categories(nodes, grown.rows, training.values, siblings, seen_in, starts)
     columns, thresholds = nodes["column"].copy(), nodes["threshold"].copy()
     return Tree(parents, columns, thresholds, onward, starts, listed >> 32, listed & 0xFFFFFFFF)
