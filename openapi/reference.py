@@ -15,7 +15,8 @@ INTRODUCTION = """\
 # Reference
 
 Every algorithm's parameters, and the other fields of [a job](jobs.md#the-spec).
-`GET /v1/algorithms/NAME` also gives the data that each example runs on."""
+`GET /v1/algorithms/NAME` also gives the data that each example runs on, and
+`GET /v1/algorithms/NAME/schema` the JSON Schema of a whole job."""
 
 
 def reference() -> str:

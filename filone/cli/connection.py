@@ -11,7 +11,9 @@ from contextlib import contextmanager, suppress
 
 import httpx
 import psutil
+from pydantic import ValidationError
 
+from filone.cli import screen
 from filone.client import Client, UnexpectedReplyError, UnreachableError
 from filone.client.session import DEFAULT_URL
 from filone.errors import FiloneError, UnavailableError
@@ -57,6 +59,7 @@ def temporary_service() -> Iterator[Client]:
             start_new_session=True,  # out of Ctrl-C's reach
         )
         try:
+            _warn_of_compiling()
             while not (url := _answering_url(keeper.pid)):
                 if keeper.poll() is not None:
                     log.seek(0)
@@ -67,6 +70,14 @@ def temporary_service() -> Iterator[Client]:
                 yield client
         finally:
             keeper.communicate()
+
+
+def _warn_of_compiling() -> None:
+    from filone.mining.cache import compiled_marker
+
+    with suppress(ValidationError):  # the service says which setting is wrong
+        if not compiled_marker().exists():
+            screen.remark("Kernels are compiled on first use, so the first runs are slower.")
 
 
 def _answering_url(keeper: int) -> str | None:

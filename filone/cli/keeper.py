@@ -8,6 +8,9 @@ import signal
 import subprocess
 import sys
 import tempfile
+from contextlib import suppress
+
+import psutil
 
 POLL_SECONDS = 0.05
 
@@ -23,6 +26,15 @@ def keep() -> None:
                         break
             finally:
                 serve.terminate()
+                _kill_worker(serve.pid)
+
+
+def _kill_worker(serve: int) -> None:
+    """Its orderly stop takes seconds, to save jobs that no one will ask for."""
+    with suppress(psutil.Error):
+        for part in psutil.Process(serve).children():
+            if "worker" in part.cmdline():
+                part.kill()
 
 
 if __name__ == "__main__":

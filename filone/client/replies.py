@@ -74,6 +74,7 @@ class Result(Reply):
 
 class Job(Reply):
     id: str
+    algorithm: str
     status: Status
     progress: Progress
     spec: dict[str, Any]

@@ -98,7 +98,7 @@ def _both_ways(names: list[str], tests: list[_Test | None], fields: Fields) -> l
     antecedents, consequents = [], []
     for name, test in zip(names, tests, strict=True):
         field, value, column = test or _Test(filled(None), "true", None)
-        shown = {"value": f"{field}={value}", "mappedValue": name}
+        shown = {"value": name if field == column else value, "mappedValue": name}
         antecedents.append(shown | {"field": field, "category": value})
         held = field if column is None else filled(column)
         consequents.append({"value": name, "field": held, "category": "true"})

@@ -184,6 +184,16 @@ def test_rules_of_a_table(jpmml, case):
     assert sum(bool(each["items"]) for each in predict(rows)) > 5
 
 
+def test_pypmml_fires_the_same_rules_on_binned_rows(pypmml):
+    """Only which they are is compared, since it ranks them backwards."""
+    spec = {"columns": ["income", "housing"], "target": "good", "bins": {"count": 3}}
+    params = {"min_count": 5, "min_confidence": 0.55, "consequent": "good"}
+    document, predict = exported("apriori", people(300, 0), params, **spec)
+    score, rows = pypmml(document), new_rows(spec["columns"])
+    ours = [{each["item"] for each in prediction["items"]} for prediction in predict(rows)]
+    assert [set(score(row).values()) - {None} for row in rows] == ours and any(ours)
+
+
 def test_no_rules_is_a_model_too(jpmml):
     document, _ = exported("apriori", basket_table([["a"], ["b"]]), {"min_count": 2})
     assert ElementTree.fromstring(document)[2].get("numberOfRules") == "0"
