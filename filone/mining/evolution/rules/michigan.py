@@ -61,10 +61,8 @@ class SingleRules(Species):
 
     def score(self, genomes: Genomes) -> Scores:
         (rules,), grid = genomes, self.criteria.survey.grid
-        counts, traits = (
-            np.empty((len(rules), len(self.totals)), np.int64),
-            np.zeros((len(rules), 3)),
-        )
+        counts = np.empty((len(rules), len(self.totals)), np.int64)
+        traits = np.zeros((len(rules), 3))
         _count_each(grid, rules, self.left, counts, traits, Bench.of(grid))
         by_class, is_of_use = self.criteria.of_rules(counts, self.totals, traits)
         allowed = np.arange(len(self.totals)) != self.spared
@@ -77,7 +75,7 @@ class SingleRules(Species):
 
 
 def covering_lists(criteria: Criteria, params: GaRulesParams, evolution: Evolution) -> list[Ints]:
-    """Which class is best left to the default rule shows only at the end, so a few are tried."""
+    """Which class is best left to the default rule shows only at the end, so two are tried."""
     commonest = np.argsort(-criteria.survey.class_rows, kind="stable").tolist()
     spared = [commonest[0], commonest[1] if criteria.survey.classes == 2 else NO_CLASS]
     return [
@@ -107,9 +105,8 @@ def _covering_list(
     for number, share in runs:
         if np.count_nonzero(totals) < 2:
             break
-        best = evolution.run(
-            SingleRules(criteria, params, left, totals, spared), number, share
-        ).best
+        species = SingleRules(criteria, params, left, totals, spared)
+        best = evolution.run(species, number, share).best
         if not best.legal[0]:
             break
         (rule,) = best.genomes[0]
