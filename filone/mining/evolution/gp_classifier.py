@@ -23,6 +23,7 @@ from filone.mining.evolution.params import (
     Generations,
     Population,
     Rate,
+    TournamentSize,
 )
 from filone.mining.summaries import ProgramsSummary
 from filone.tables.table import Table
@@ -65,7 +66,7 @@ class GpClassifierParams(Classifier, Crossing):
         1.0, ge=0, le=1e6, description="The log loss that a node must save. An error is worth 3."
     )
     tuning_rate: Rate = Field(
-        0.3, description="The share of new programs whose constants are fitted to the rows."
+        1.0, description="The share of new programs whose constants are fitted to the rows."
     )
     sample: int = Field(
         100_000, ge=100, le=MAX_ROWS, description="The most rows that a program is evolved on."
@@ -73,8 +74,9 @@ class GpClassifierParams(Classifier, Crossing):
     population: Population = 500
     generations: Generations = 50
     elitism: Elitism = 0.1
+    tournament_size: TournamentSize = 5
     crossover: Literal["subtree"] = Field("subtree", description="How parents are mixed.")
-    mutation_rate: Rate = Field(0.5, description="The share of children that are mutated, once.")
+    mutation_rate: Rate = Field(0.8, description="The share of children that are mutated, once.")
 
     @model_validator(mode="after")
     def _ranges_follow_on(self) -> Self:

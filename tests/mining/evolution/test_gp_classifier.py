@@ -178,7 +178,8 @@ def test_probabilities_are_calibrated(fitness):
 def test_a_rare_class_survives_sampling():
     x = np.random.default_rng(0).normal(size=30_000)
     result = fit(pa.table({"x": x, "y": x > 3.2}), sample=1000, **QUICK)
-    assert rows_of(result.tables["rules"])[0]["rows"] == pytest.approx((x > 3.2).sum(), rel=0.5)
+    said = np.array([each["class"] for each in predict(result, pa.table({"x": x}))])
+    assert said[x > 3.2].mean() > 0.7 and not said[x < 2.8].any()
 
 
 @pytest.mark.parametrize(

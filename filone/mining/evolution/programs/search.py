@@ -19,6 +19,7 @@ LOG_LOSS, ERRORS, SLOT_ERRORS = np.arange(3)
 
 ERROR_WORTH = 3.0  # an error is taken for so much log loss, so that a node has one price
 STEPS, LAST_STEPS = 2, 20  # of tuning: for a child, and for the winner
+FINALISTS = 4  # shorter forms of the winner that are tuned on all the rows
 WORST = 1e6  # cost of a row
 WORTH_A_THREAD = 300_000  # programs times rows
 
@@ -88,10 +89,12 @@ class Programs(Species):
             np.full(2 * self._habits.max_size, self._habits.tuning_rate > 0),
         )
         program = nodes.trimmed(programs_of(genomes)[0])
+        self._tune(program[None], is_tuned, problem.rows, LAST_STEPS)
         while True:
-            self._tune(program[None], is_tuned, problem.rows, LAST_STEPS)
             rivals = breeding.shortenings(program)
             self._tune(rivals, is_tuned, problem.tuning_rows, LAST_STEPS)
+            rivals = rivals[self._costs(rivals).argsort(kind="stable")[:FINALISTS]]
+            self._tune(rivals, is_tuned, problem.rows, LAST_STEPS)
             costs = self._costs(rivals)
             if not costs.min(initial=np.inf) <= self._costs(program[None])[0]:
                 return program

@@ -26,7 +26,7 @@ from filone.mining.evolution.programs.rows import (
 )
 from filone.mining.evolution.programs.tiles import tiled
 
-TUNING_ROWS = 2048
+TUNING_ROWS, TUNING_PART = 1024, 12  # children are tuned on so many rows, or on one in so many
 POLISHED_OUTPUTS = 1 << 20
 
 
@@ -99,7 +99,9 @@ class Breeder:
         params, classes = self.params, len(task.bounds)
         rows = few = rows_of(searched)
         if rows.number > TUNING_ROWS:
-            few = rows_of(self.sample(task.rows, task.labels, TUNING_ROWS))
+            few = rows_of(
+                self.sample(task.rows, task.labels, max(TUNING_ROWS, rows.number // TUNING_PART))
+            )
         varied = np.flatnonzero(columns.spreads)
         grammar = Grammar(
             *(task.root, params.max_depth, few.columns, few.number),
