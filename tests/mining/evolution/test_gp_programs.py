@@ -167,6 +167,10 @@ WRITER = Writer([*FEATURES, Feature(name="e", type="category", labels=["p", "q r
             '2 * a - 2 * "b-c"',
         ),
         (call(nodes.MULTIPLY, column(0, 2), column(2, 3, -1)), '6 * a * ("2d" + 1)'),
+        (
+            call(nodes.ADD, column(0, 6), call(nodes.MULTIPLY, column(0, 2), column(1, 1, 3))),
+            '2 * a * "b-c"',
+        ),
         (call(nodes.DIVIDE, column(0), constant(0)), "0"),
         (call(nodes.IF, call(nodes.AT_MOST, column(0), column(0)), column(0), column(1)), "a"),
         (
@@ -239,9 +243,9 @@ def test_the_log_loss_is_within_a_fiftieth_of_the_true_one():
     )
     for number, (answer,) in in_eighths(family):
         miss = np.maximum(BOUNDS[LABELS, 0] - answer, answer - BOUNDS[LABELS, 1])
-        true = (np.logaddexp(0, miss) - rows.doubt * miss).mean()
+        true = np.logaddexp(0, miss).mean()
         assert losses.log_loss(
-            programs_of(family)[number], rows, registers
+            programs_of(family)[number], rows._replace(doubt=0.0, caution=0.0), registers
         ) / ROWS == pytest.approx(true, abs=0.02)
 
 

@@ -27,6 +27,11 @@ SUMMARY_TEXT = 8000  # characters
 
 
 def fit_programs(training: Labelled, params: GpClassifierParams, context: Context) -> "Fit":
+    if len(training) > params.sample:
+        context.warn(
+            f"Each program was evolved on at most {params.sample:,} of the {len(training):,} rows. "
+            "To use more, raise params.sample."
+        )
     breeder = Breeder(training, params, context.stage(0, 0.98))
     programs, classes, cuts, slopes = METHODS[params.method](breeder)
     counts = np.zeros((len(classes), len(training.target.labels)), np.int64)

@@ -49,12 +49,12 @@ def log_loss(program: Nodes, rows: Rows, registers: Registers) -> float:
         targets = rows.targets[tile]
         for output in range(len(registers.outputs)):
             distance, _ = miss(program, targets, registers.outputs, output)
-            power = fading(distance)
-            for _squaring in range(3):
-                power = power * power
-            loss = (
-                where(distance < 0.0, 0.0, distance) + power * math.log(2) - distance * rows.doubt
-            )
+            square = fading(distance) * fading(distance)
+            power = square * square
+            loss = where(distance < 0.0, 0.0, distance) + power * power * math.log(2)
+            # Doubt levels off, or a step would beat the smooth formula that it tests.
+            certainty = (square - 1.0) * where(distance < 0.0, -FADED / 2, FADED / 2)
+            loss = loss + certainty * rows.doubt - distance * rows.caution
             sums = sums + loss * load(targets, WEIGHT)
     return total(sums)  # type: ignore[no-any-return]
 

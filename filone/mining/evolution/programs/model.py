@@ -66,6 +66,7 @@ class ProgramModel(NamedTuple):
         # A class that was narrowly passed over must not seem likelier than the one chosen.
         chances = np.minimum(chances, np.fmax(chances[fired, np.arange(len(fired))], 1e-300))
         probabilities = np.zeros((len(fired), self.shares.shape[1]))
+        # numpy's own sum would add in another order for one row than for a batch.
         probabilities[:, self.classes] = (chances / sum(chances)).T
         return probabilities
 

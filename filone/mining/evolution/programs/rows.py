@@ -17,6 +17,7 @@ NARROWEST = 1e-250  # spread, so that weights stay finite in the column's own un
 #: Rows' worth of labels that are taken to be wrong, so that no program gains by certainty. A price
 #: on large weights would not do: evolution dodges it, by multiplying with any large thing.
 DOUBT = 1.5
+FEW = 200  # rows; on more, caution fades
 
 LOW, HIGH, WEIGHT, LABEL = np.arange(4)
 
@@ -27,6 +28,7 @@ class Rows(NamedTuple):
     targets: Tiles
     number: int  # of rows; the rest of the last tile weighs nothing
     doubt: float  # the chance that a row's label is wrong
+    caution: float  # a price on all margin, lest a few rows be parted by a hair
 
 
 class Columns(NamedTuple):
@@ -98,9 +100,6 @@ def sample(labels: Int32s, most: int, random: Generator) -> tuple[Ints, Floats]:
 def search_rows(scores: Floats, labels: Int32s, weights: Floats, bounds: Floats) -> Rows:
     """`bounds` holds each label's lowest and highest right output."""
     targets = np.vstack([bounds[labels].T, weights, labels])
-    return Rows(
-        tiled(scores, np.float32),
-        tiled(targets, np.float32),
-        len(labels),
-        DOUBT / (weights.sum() + 2 * DOUBT),
-    )
+    count = float(weights.sum())
+    doubt, caution = DOUBT / (count + 8), min(FEW / count, 1) / (count + 8)
+    return Rows(tiled(scores, np.float32), tiled(targets, np.float32), len(labels), doubt, caution)

@@ -87,10 +87,33 @@ def _sum(op: int, *parts: Expression) -> Expression:
             terms[key] = twin._replace(weight=weight, offset=offset)
         else:
             shift += twin.weight * (part.offset - twin.offset)
+    for place, other in enumerate(others):
+        if other.op == nodes.MULTIPLY and all(part.op == nodes.COLUMN for part in other.parts):
+            others[place], rest = _absorbing(other, terms)
+            shift += rest
     addends = [terms[key] for key in sorted(terms)] + others
     if len(addends) == 1 and (term := addends[0]).op == nodes.COLUMN:
         return term._replace(offset=term.offset - shift / term.weight)
     return _gathered(nodes.ADD, addends + [constant(shift)] * (bool(shift) or not addends))
+
+
+def _absorbing(
+    product: Expression, terms: dict[tuple[int, float], Expression]
+) -> tuple[Expression, float]:
+    """Takes in the terms of its two columns, as a(x − p) + (x − p)y is (x − p)(y + a).
+
+    Returns the constant that is left over, too.
+    """
+    factors, rest = list(product.parts), 0.0
+    weight = factors[0].weight * factors[1].weight
+    for own, other in ((0, 1), (1, 0)):
+        key = factors[own].source, -1
+        if key in terms and 1e-12 < abs(weight) < 1e12:
+            term = terms.pop(key)
+            offset = factors[other].offset - term.weight / weight
+            factors[other] = factors[other]._replace(offset=offset)
+            rest += term.weight * (factors[own].offset - term.offset)
+    return product._replace(parts=tuple(factors)), rest
 
 
 def _product(op: int, left: Expression, right: Expression) -> Expression:

@@ -98,7 +98,7 @@ def tune(program: Nodes, rows: Rows, registers: Registers, newton: Newton, steps
             step[i], curvature[i, :i], curvature[i, i] = pull * before[i], 0.0, pull
         for tile in range(len(rows.columns)):
             run(program, rows.columns[tile], registers)
-            _find_bends(program, rows.targets[tile], registers.outputs, newton.bends, rows.doubt)
+            _find_bends(program, rows, tile, registers.outputs, newton.bends)
             _add_derivatives(program, rows.columns[tile], registers, newton, count)
         promise = _solve(curvature, step, count)
         if not promise < np.inf:
@@ -127,7 +127,8 @@ def _move(program: Nodes, newton: Newton, count: int, length: float) -> None:
 
 
 @lean_kernel
-def _find_bends(program: Nodes, targets: Tiles, outputs: Tiles, bends: Tiles, doubt: float) -> None:
+def _find_bends(program: Nodes, rows: Rows, tile: int, outputs: Tiles, bends: Tiles) -> None:
+    targets = rows.targets[tile]
     for output in range(len(outputs)):
         distance, direction = losses.miss(program, targets, outputs, output)
         fade = losses.fading(distance)
@@ -137,7 +138,11 @@ def _find_bends(program: Nodes, targets: Tiles, outputs: Tiles, bends: Tiles, do
         second = sixth * (3.5 / losses.FADED)
         # Far on the wrong side the loss is straight, and its true curvature would overshoot.
         second = where(second > first * 0.05, second, first * 0.05)
-        store(bends, 2 * output, (first - doubt) * direction * load(targets, WEIGHT))
+        store(
+            bends,
+            2 * output,
+            (first - fade * rows.doubt - rows.caution) * direction * load(targets, WEIGHT),
+        )
         store(bends, 2 * output + 1, second * load(targets, WEIGHT))
 
 
