@@ -45,7 +45,7 @@ def run(_data=None, jobs=2000, kills=100, seed=0):
         seconds, _ = timed(lambda: storm.rage(jobs, kills))
         victims = ", ".join(f"{count} {victim}" for victim, count in sorted(storm.kills.items()))
         print_row("Kills", f"{kills} in {seconds:.0f} s: {victims}")
-        print_row("Reads meanwhile, each a whole table or a 409", f"{storm.reads:,}")
+        print_row("Tables asked for until they came, each whole", f"{storm.tables_read:,}")
         until(lambda: not service.get("/v1/jobs?status=queued").json()["jobs"], 300)
         print_row("Attempts before a poison job failed", poison(storm))
         restarted = storm.verify()

@@ -94,7 +94,7 @@ class Storm:
         self.specs = mixed_specs(service)
         self.expected = [self.outcome(self.submit(spec)) for spec in self.specs]
         self.accepted = []  # each job, and what it should give
-        self.kills, self.reads = Counter(), 0
+        self.kills, self.tables_read = Counter(), 0
         self._is_raging = False
 
     def submit(self, spec):
@@ -123,8 +123,11 @@ class Storm:
         victims = list(islice(cycle(VICTIMS), kills))
         self.random.shuffle(victims)
         self._is_raging = True
-        with ThreadPoolExecutor(1) as background:
-            reader = background.submit(self._keep_reading)
+        with ThreadPoolExecutor(2) as background:
+            readers = [
+                background.submit(self._read_results),
+                background.submit(self._follow_streams),
+            ]
             try:
                 for number, victim in enumerate(victims):
                     share = jobs * (number + 1) // kills - jobs * number // kills
@@ -135,7 +138,8 @@ class Storm:
                     self.add_jobs(jobs * (number + 1) // kills - len(self.accepted))
             finally:
                 self._is_raging = False
-            reader.result()
+            for reader in readers:
+                reader.result()
         until(self.service.is_ready, 120)
 
     def _kill(self, victim):
@@ -154,10 +158,23 @@ class Storm:
             return True
         return False
 
-    def _keep_reading(self):
-        """Follows one job after another, and looks at its result after every event."""
+    def _read_results(self):
+        """Asks for a running job's tables until they come: any half of one would show then."""
         while self._is_raging:
-            job, (_, tables) = until(lambda: self.accepted)[-1]
+            running = insist(lambda: self.service.get("/v1/jobs?status=running")).json()["jobs"]
+            expected = {job["id"]: tables for job, (_, tables) in self.accepted}
+            for job in running[:1]:
+                for name, rows in expected.get(job["id"], {}).items():
+                    while (found := self.table(job, name)) is None:
+                        time.sleep(0.02)
+                    assert found == rows and job["result"] is None
+                    self.tables_read += 1
+            time.sleep(0.02)
+
+    def _follow_streams(self):
+        """One job after another, resuming whenever the stream breaks."""
+        while self._is_raging:
+            job, _ = until(lambda: self.accepted)[-1]
             path, heard = f"/v1/jobs/{job['id']}/events", []
             while not heard or heard[-1][2].get("status") in (None, "queued", "running"):
                 resume = {"Last-Event-ID": str(heard[-1][0] if heard else 0)}
@@ -166,10 +183,7 @@ class Storm:
                     self.service.stream("GET", path, headers=resume) as stream,
                 ):
                     for event in events(stream):
-                        heard.append(event)
-                        for name, rows in tables.items():
-                            assert self.table(job, name) in (None, rows)
-                            self.reads += 1
+                        heard.append(event)  # singly, since the stream may break
                 time.sleep(0.05)
             assert heard == list(events(insist(lambda p=path: self.service.get(p))))
 
