@@ -60,6 +60,8 @@ class ClustersSummary(_Evolved):
     threshold: float | None = Field(None, description="For `birch`, as the next two are.")
     entries: int | None = None
     tree_rows: int | None = None
+    shrink: float | None = Field(None, description="For `cure`, as `outlier_stage` is.")
+    outlier_stage: float | None = None
     theta: float | None = Field(None, description="For `rock`.")
     sample_rows: int | None = None
 
