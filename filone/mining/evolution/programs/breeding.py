@@ -17,7 +17,7 @@ from filone.mining.evolution.programs.growing import (
     grow,
     write,
 )
-from filone.mining.evolution.programs.nodes import Nodes, link, sibling
+from filone.mining.evolution.programs.nodes import Nodes, integer, link, sibling
 
 ATTEMPTS = 4  # at an operator, before the child goes without it
 INSERTION, NUDGE, DELETION = np.cumsum([0.4, 0.25, 0.15])  # the other mutations regrow a subtree
@@ -47,7 +47,7 @@ def found(
         program, depth = programs[number], 1 + number // 2 % deepest
         program[0]["span"], branching = 1, 1.0 if number % 2 else 0.7
         while True:
-            start = np.int64(0)
+            start = integer(0)
             size = grow(
                 nursery.graft, start, grammar.root, depth, branching, grammar, nursery.stack, random
             )
@@ -69,7 +69,7 @@ def breed(
 ) -> None:
     for number in range(len(children)):
         child, mother = children[number], parents[mothers[number]]
-        _copy(mother[: mother[0]["span"]], child, np.int64(0))
+        _copy(mother[: mother[0]["span"]], child, integer(0))
         for _ in range(ATTEMPTS if fathers[number] >= 0 else 0):
             if _cross(child, parents[fathers[number]], grammar.max_depth, nursery, random):
                 break
@@ -110,7 +110,7 @@ def _cross(
 @lean_kernel
 def _mutate(child: Nodes, grammar: Grammar, nursery: Nursery, random: Generator) -> bool:
     chance, at = random.random(), draw(random, child[0]["span"])
-    graft, start = nursery.graft, np.int64(0)
+    graft, start = nursery.graft, integer(0)
     if chance < INSERTION:
         at = at if random.random() < 0.75 else start
         size = _wrap(child[at : sibling(child, at)], grammar, nursery, random)
@@ -119,7 +119,7 @@ def _mutate(child: Nodes, grammar: Grammar, nursery: Nursery, random: Generator)
     elif chance < DELETION:
         size = _hoist(child[at : sibling(child, at)], graft, random)
     else:
-        kind, depth = nodes.RETURNS[child[at]["op"]], draw(random, np.int64(3))
+        kind, depth = nodes.RETURNS[child[at]["op"]], draw(random, integer(3))
         size = grow(graft, start, kind, depth, 0.7, grammar, nursery.stack, random)
     return size > 0 and _splice(child, at, graft[:size], grammar.max_depth, nursery)
 
@@ -127,19 +127,19 @@ def _mutate(child: Nodes, grammar: Grammar, nursery: Nursery, random: Generator)
 @lean_kernel
 def _wrap(subtree: Nodes, grammar: Grammar, nursery: Nursery, random: Generator) -> int:
     """Makes it an argument of a new function, in the graft. Returns the graft's size."""
-    kind, size = nodes.RETURNS[subtree[0]["op"]], np.int64(0)
+    kind, size = nodes.RETURNS[subtree[0]["op"]], integer(0)
     if kind == nodes.BOOLEAN:
         return size
     op = draw_function(kind, random)
     write(nursery.graft, size, op, size, 0.0, 0.0)
-    size, kept = size + 1, nodes.ARITY[op] - 1 - draw(random, np.int64(2))
+    size, kept = size + 1, nodes.ARITY[op] - 1 - draw(random, integer(2))
     for child in range(nodes.ARITY[op]):
         if size > len(nursery.draft):
             return 0
         if child == kept:
             size = _copy(subtree, nursery.graft, size)
         else:
-            kind, depth = nodes.TAKES[op, child], np.int64(1)
+            kind, depth = nodes.TAKES[op, child], integer(1)
             branching = 0.8 if op == nodes.BLOCK else 0.4  # a bare action would only be a bias
             size = grow(nursery.graft, size, kind, depth, branching, grammar, nursery.stack, random)
     return size
@@ -148,12 +148,12 @@ def _wrap(subtree: Nodes, grammar: Grammar, nursery: Nursery, random: Generator)
 @lean_kernel
 def _hoist(subtree: Nodes, graft: Nodes, random: Generator) -> int:
     """Puts one of its last two arguments in the graft, if of its type. Returns the graft's size."""
-    op, at = subtree[0]["op"], np.int64(1)
+    op, at = subtree[0]["op"], integer(1)
     if op < nodes.ADD or nodes.RETURNS[op] == nodes.BOOLEAN:
         return 0
-    for _ in range(nodes.ARITY[op] - 1 - draw(random, np.int64(2))):
+    for _ in range(nodes.ARITY[op] - 1 - draw(random, integer(2))):
         at = sibling(subtree, at)
-    return _copy(subtree[at : sibling(subtree, at)], graft, np.int64(0))
+    return _copy(subtree[at : sibling(subtree, at)], graft, integer(0))
 
 
 @lean_kernel
@@ -178,9 +178,7 @@ def _splice(program: Nodes, at: int, graft: Nodes, max_depth: int, nursery: Nurs
     size = at + len(graft) + old_size - end
     if size > len(program):
         return False
-    _copy(
-        program[end:old_size], draft, _copy(graft, draft, _copy(program[:at], draft, np.int64(0)))
-    )
+    _copy(program[end:old_size], draft, _copy(graft, draft, _copy(program[:at], draft, integer(0))))
     link(draft, size)
     ends, depth = nursery.stack, 0
     for place in range(size):
@@ -190,7 +188,7 @@ def _splice(program: Nodes, at: int, graft: Nodes, max_depth: int, nursery: Nurs
             return False
         ends[depth, 0] = sibling(draft, place)
         depth += 1
-    _copy(draft[:size], program, np.int64(0))
+    _copy(draft[:size], program, integer(0))
     return True
 
 

@@ -36,7 +36,7 @@ def fit_programs(training: Labelled, params: GpClassifierParams, context: Contex
     programs, classes, cuts, slopes = METHODS[params.method](breeder)
     counts = np.zeros((len(classes), len(training.target.labels)), np.int64)
     model = ProgramModel(
-        params.method, programs, breeder.intake, classes, counts * 0.0, cuts, slopes
+        params.method, programs, breeder.intake, classes, counts.astype(float), cuts, slopes
     )
     step = BATCH_CELLS // (len(training.features) + counts.shape[1]) + 1
     for batch in (slice(start, start + step) for start in range(0, len(training), step)):

@@ -8,7 +8,7 @@ from numpy.random import Generator
 from filone.arrays import Bools, Floats, Ints
 from filone.mining.compiled.kernel import lean_kernel
 from filone.mining.evolution.programs import nodes
-from filone.mining.evolution.programs.nodes import Nodes
+from filone.mining.evolution.programs.nodes import Nodes, integer
 from filone.mining.evolution.programs.tiles import TILE, Tiles
 
 #: By type, its functions, each as often as it is likely.
@@ -70,7 +70,7 @@ def _plant(program: Nodes, at: int, kind: int, grammar: Grammar, random: Generat
         op = nodes.LABEL if kind == nodes.CLASS else nodes.ADD_TO
         write(program, at, op, label, weight if kind == nodes.ACTION else 0.0, 0.0)
     elif kind == nodes.NUMBER and chance < 0.25:
-        write(program, at, nodes.CONSTANT, np.int64(0), weight, 0.0)
+        write(program, at, nodes.CONSTANT, integer(0), weight, 0.0)
     elif grammar.is_category[column]:
         op = nodes.FLAG if kind == nodes.NUMBER else nodes.IS
         write(program, at, op, column, weight if kind == nodes.NUMBER else 1.0, value)
@@ -79,12 +79,12 @@ def _plant(program: Nodes, at: int, kind: int, grammar: Grammar, random: Generat
         write(program, at, nodes.COLUMN, column, weight, offset)
     else:
         op, other = draw_function(kind, random), draw_value(grammar, column, random)
-        write(program, at, op, np.int64(0), 0.0, 0.0)
+        write(program, at, op, integer(0), 0.0, 0.0)
         write(program, at + 1, nodes.COLUMN, column, 1.0, 0.0)
         if op == nodes.BETWEEN:
-            write(program, at + 3, nodes.CONSTANT, np.int64(0), max(value, other), 0.0)
+            write(program, at + 3, nodes.CONSTANT, integer(0), max(value, other), 0.0)
             value = min(value, other)
-        write(program, at + 2, nodes.CONSTANT, np.int64(0), value, 0.0)
+        write(program, at + 2, nodes.CONSTANT, integer(0), value, 0.0)
         return at + 1 + nodes.ARITY[op]  # type: ignore[no-any-return]
     return at + 1
 
@@ -113,7 +113,7 @@ def grow(
             at = _plant(program, at, kind, grammar, random)
             continue
         op = draw_function(kind, random)
-        write(program, at, op, np.int64(0), 0.0, 0.0)
+        write(program, at, op, integer(0), 0.0, 0.0)
         at += 1
         for child in range(nodes.ARITY[op] - 1, -1, -1):
             pending[waiting, 0], pending[waiting, 1] = nodes.TAKES[op, child], depth - 1

@@ -7,7 +7,7 @@ import numpy as np
 from filone.arrays import Floats
 from filone.mining.compiled.kernel import lean_kernel
 from filone.mining.evolution.programs import nodes
-from filone.mining.evolution.programs.nodes import Nodes, sibling
+from filone.mining.evolution.programs.nodes import Nodes, integer, sibling
 from filone.mining.evolution.programs.tiles import Tiles, aligned, load, splat, store, where
 
 
@@ -96,7 +96,7 @@ def _compute(program: Nodes, columns: Tiles, values: Tiles) -> None:
 def trace(program: Nodes, values: Tiles, slopes: Tiles) -> None:
     """The chain rule, from the root down. Conditions have no slope, and are passed over."""
     store(slopes, 0, splat(slopes, 1.0))
-    at = np.int64(0)
+    at = integer(0)
     while at < program[0]["span"]:
         op, first = program[at]["op"], at + 1
         if op >= nodes.ADD:

@@ -9,7 +9,7 @@ from filone.arrays import Floats, Ints
 from filone.mining.compiled.kernel import lean_kernel
 from filone.mining.evolution.programs import nodes
 from filone.mining.evolution.programs.interpreter import Registers, run
-from filone.mining.evolution.programs.nodes import Nodes
+from filone.mining.evolution.programs.nodes import Nodes, integer
 from filone.mining.evolution.programs.rows import HIGH, LABEL, LOW, WEIGHT, Rows
 from filone.mining.evolution.programs.tiles import TILE, Tiles, load, splat, store, total, where
 
@@ -130,7 +130,7 @@ def slot_errors(
     """
     half = (rows.number + 1) // 2
     counts.fill(0.0)
-    tally(program, rows, np.int64(0), half, registers, counts)
+    tally(program, rows, integer(0), half, registers, counts)
     majorities(counts, labels)
     fill_slots(labels)
     counts.fill(0.0)

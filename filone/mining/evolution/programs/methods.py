@@ -36,7 +36,7 @@ def binary_decomposition(breeder: Breeder) -> Solution:
             number=number,
             share=(number / count, (number + 1) / count),
         )
-        winner = breeder.evolve(task).polished(_by_range(np.zeros(1), np.arange(2)))
+        winner = breeder.evolve(task).polished(_by_range(np.zeros(1), np.arange(2, dtype=np.int32)))
         programs.append(winner.program)
         slopes.append(chain.calibration(winner.outputs(), *winner.sample[1:]))
         rows = rows[~is_claimed]
@@ -63,8 +63,8 @@ def dynamic_range(breeder: Breeder) -> Solution:
 
 
 def class_enumeration(breeder: Breeder) -> Solution:
-    labels = np.arange(len(breeder.training.target.labels))
-    task = _whole(breeder, nodes.CLASS, _bounds(labels[1:] - 0.5), search.ERRORS)
+    cuts = np.arange(1, len(breeder.training.target.labels), dtype=float)
+    task = _whole(breeder, nodes.CLASS, _bounds(cuts), search.ERRORS)
     program = breeder.evolve(task).polished(lambda outputs: outputs[0].astype(np.int32)).program
     classes = program["index"][program["op"] == nodes.LABEL]
     return Solution([program], classes, np.arange(1.0, len(classes)))
@@ -96,7 +96,7 @@ def _whole(breeder: Breeder, root: int, bounds: Floats, measure: int) -> Task:
 
 
 def _measure(breeder: Breeder) -> int:
-    return search.LOG_LOSS if breeder.params.fitness == "log_loss" else search.ERRORS  # type: ignore[no-any-return]
+    return search.LOG_LOSS if breeder.params.fitness == "log_loss" else search.ERRORS
 
 
 def _bounds(cuts: Floats) -> Floats:
@@ -109,7 +109,10 @@ def _by_range(cuts: Floats, classes: Int32s) -> Callable[[Floats], Int32s]:
 
 def _slots(winner: Winner) -> tuple[Floats, Int32s]:
     """As the search filled them, from half of the rows. Neighbours of one class are joined."""
-    (_, labels, weights), edges = winner.sample, np.arange(-losses.REACH, losses.REACH) + 0.5
+    (_, labels, weights), edges = (
+        winner.sample,
+        np.arange(0.5 - losses.REACH, losses.REACH, dtype=float),
+    )
     half = slice((len(labels) + 1) // 2)
     slots = edges.searchsorted(winner.outputs()[half], side="right")
     counts, classes = np.zeros((losses.SLOTS, labels.max() + 1)), np.empty(losses.SLOTS, np.int64)

@@ -53,10 +53,12 @@ class ProgramModel(NamedTuple):
 
     def _read(self, outputs: Floats) -> Int32s:
         if self.method == "binary_decomposition":
-            outputs = np.vstack([outputs >= 0, np.ones(outputs.shape[1], bool)])
-        elif self.method != "evidence_accumulation":
-            return self.cuts.searchsorted(outputs[0], side="right").astype(np.int32)
-        return outputs.argmax(axis=0).astype(np.int32)  # type: ignore[no-any-return]
+            fired = np.vstack([outputs >= 0, np.ones(outputs.shape[1], bool)]).argmax(axis=0)
+        elif self.method == "evidence_accumulation":
+            fired = outputs.argmax(axis=0)
+        else:
+            fired = self.cuts.searchsorted(outputs[0], side="right")
+        return np.asarray(fired, np.int32)
 
     def _chained(self, outputs: Floats, fired: Int32s) -> Floats:
         """Each class's chance of being passed over by those before it, and then claimed."""

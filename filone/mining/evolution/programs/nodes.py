@@ -1,5 +1,8 @@
 """A program is an array of typed nodes in prefix order, so that a subtree is a slice."""
 
+from collections.abc import Callable
+from typing import cast
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -12,8 +15,10 @@ NODE = np.dtype(
 #: One program, or one a row. A root's `span` is its program's size; what follows is padding.
 Nodes = NDArray[np.void]
 
-# Codes are numpy's integers, since numba would compile a kernel anew for each literal passed in.
-NUMBER, BOOLEAN, CLASS, ACTION = np.arange(4)
+#: Numba compiles a kernel anew for each Python literal that is passed in, but not for these.
+integer = cast(Callable[[int], int], np.int64)
+
+NUMBER, BOOLEAN, CLASS, ACTION = map(integer, range(4))
 
 (
     CONSTANT,  # weight
@@ -34,7 +39,7 @@ NUMBER, BOOLEAN, CLASS, ACTION = np.arange(4)
     IF,
     IF_CLASS,
     IF_ACTION,
-) = np.arange(18)
+) = map(integer, range(18))
 
 #: What each operation returns, and then what it takes.
 SIGNATURES = {
@@ -59,7 +64,7 @@ TAKES = np.array([(*signature[1:], -1, -1, -1)[:3] for signature in SIGNATURES.v
 @lean_kernel
 def sibling(program: Nodes, at: int) -> int:
     """Where the subtree at `at` ends. A node's first child is the next node."""
-    return at + np.int64(program[at]["span"])  # type: ignore[no-any-return]
+    return at + integer(program[at]["span"])
 
 
 @lean_kernel

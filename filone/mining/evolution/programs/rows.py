@@ -61,7 +61,7 @@ class Columns(NamedTuple):
         with np.errstate(over="ignore"):
             scores = (values / 2 - self.centres[:, None] / 2) / spreads * 2
         limits = np.where(self.is_category, np.inf, FARTHEST)[:, None]
-        return scores.clip(-limits, limits, out=scores)  # type: ignore[no-any-return]
+        return scores.clip(-limits, limits, out=scores)
 
 
 def typical_values(features: list[Feature], values: Floats) -> Floats:

@@ -15,7 +15,7 @@ from filone.mining.evolution.programs.rows import WEIGHT, Rows
 from filone.mining.evolution.species import Genomes, Scores, Species
 from filone.threads import Threads
 
-LOG_LOSS, ERRORS, SLOT_ERRORS = np.arange(3)
+LOG_LOSS, ERRORS, SLOT_ERRORS = map(nodes.integer, range(3))
 
 ERROR_WORTH = 3.0  # an error is taken for so much log loss, so that a node has one price
 STEPS, LAST_STEPS = 2, 20  # of tuning: for a child, and for the winner
@@ -84,21 +84,23 @@ class Programs(Species):
 
     def finished(self, genomes: Genomes) -> Nodes:
         """The first program, tuned on all the rows and rid of each part that does not pay."""
-        problem, is_tuned = (
-            self._problem,
-            np.full(2 * self._habits.max_size, self._habits.tuning_rate > 0),
-        )
+        is_tuned = np.full(2 * self._habits.max_size, self._habits.tuning_rate > 0)
         program = nodes.trimmed(programs_of(genomes)[0])
-        self._tune(program[None], is_tuned, problem.rows, LAST_STEPS)
-        while True:
-            rivals = breeding.shortenings(program)
-            self._tune(rivals, is_tuned, problem.tuning_rows, LAST_STEPS)
-            rivals = rivals[self._costs(rivals).argsort(kind="stable")[:FINALISTS]]
-            self._tune(rivals, is_tuned, problem.rows, LAST_STEPS)
-            costs = self._costs(rivals)
-            if not costs.min(initial=np.inf) <= self._costs(program[None])[0]:
-                return program
-            program = nodes.trimmed(rivals[costs.argmin()])
+        tuned = self._champion(program[None].copy(), program, is_tuned)
+        shorter: Nodes | None = program if tuned is None else tuned
+        while shorter is not None:
+            program, rivals = shorter, breeding.shortenings(shorter)
+            self._tune(rivals, is_tuned, self._problem.tuning_rows, LAST_STEPS)
+            finalists = rivals[self._costs(rivals).argsort(kind="stable")[:FINALISTS]]
+            shorter = self._champion(finalists, program, is_tuned)
+        return program
+
+    def _champion(self, rivals: Nodes, holder: Nodes, is_tuned: Bools) -> Nodes | None:
+        """The best of them once tuned on all the rows, unless the holder is better."""
+        self._tune(rivals, is_tuned, self._problem.rows, LAST_STEPS)
+        costs = self._costs(rivals)
+        is_beaten = costs.min(initial=np.inf) <= self._costs(holder[None])[0]
+        return nodes.trimmed(rivals[costs.argmin()]) if is_beaten else None
 
     def _blank(self, count: int, random: Generator) -> Genomes:
         width = self._habits.max_size * nodes.NODE.itemsize
@@ -117,7 +119,8 @@ class Programs(Species):
         places = np.empty(programs.shape[1] + 2, np.int64)
         slots = self._slots(losses.SLOTS if measure == SLOT_ERRORS else 0)
         _measure(programs, rows, self._registers(programs), measure, places, *slots, loss)
-        return np.fmin((loss + self._habits.price * programs["span"][:, 0]) / self._weight, WORST)
+        loss += self._habits.price * programs["span"][:, 0]
+        return np.fmin(loss / self._weight, WORST)
 
     def _registers(self, programs: Nodes) -> Registers:
         outputs = self._problem.classes if self._grammar.root == nodes.ACTION else 1

@@ -47,7 +47,7 @@ def uncentred(expression: Expression, is_near_zero: Bools) -> Expression:
         terms, shift = _without_offsets(parts[:-1], is_near_zero)
         last = constant(parts[-1].weight + shift)
         return _gathered(op, [*terms] + [last] * (last != _ZERO))
-    elif op in _MIRRORS and parts[0].op == nodes.ADD and parts[1].op == nodes.CONSTANT:
+    if op in _MIRRORS and parts[0].op == nodes.ADD and parts[1].op == nodes.CONSTANT:
         terms, shift = _without_offsets(parts[0].parts, is_near_zero)
         parts = (Expression(nodes.ADD, terms), constant(parts[1].weight - shift))
     return expression._replace(parts=parts)

@@ -4,6 +4,9 @@ A tile has the precision of the array that it came from. Nothing is fused or reo
 computes just what Python would.
 """
 
+# It extends numba, which has no types.
+# mypy: disallow-subclassing-any=False, disallow-untyped-decorators=False
+
 import math
 import operator
 from collections.abc import Callable

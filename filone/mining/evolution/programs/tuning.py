@@ -9,7 +9,7 @@ from filone.arrays import Floats, Ints
 from filone.mining.compiled.kernel import lean_kernel
 from filone.mining.evolution.programs import losses, nodes
 from filone.mining.evolution.programs.interpreter import Registers, run, trace
-from filone.mining.evolution.programs.nodes import Nodes, sibling
+from filone.mining.evolution.programs.nodes import Nodes, integer, sibling
 from filone.mining.evolution.programs.rows import WEIGHT, Rows
 from filone.mining.evolution.programs.tiles import Tiles, aligned, load, store, total, where
 
@@ -43,7 +43,7 @@ def find_constants(program: Nodes, places: Ints) -> int:
     They are the terminals' weights, and the offsets of factors. Any other offset only shifts a
     sum, and one of those is enough.
     """
-    at, count, has_shift = np.int64(0), 0, False
+    at, count, has_shift = integer(0), 0, False
     while at < program[0]["span"]:
         op = program[at]["op"]
         if op < nodes.ADD:
@@ -203,7 +203,7 @@ def relabel(program: Nodes, rows: Rows, registers: Registers, counts: Floats, la
             # For now it returns the slot of its own place, and its weight keeps its class.
             program[at]["weight"], program[at]["index"] = program[at]["index"], at - losses.REACH
     counts[:size].fill(0.0)
-    losses.tally(program, rows, np.int64(0), rows.number, registers, counts)
+    losses.tally(program, rows, integer(0), rows.number, registers, counts)
     losses.majorities(counts[:size], labels)
     for at in range(size):
         if program[at]["op"] == nodes.LABEL:
