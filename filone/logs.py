@@ -18,10 +18,11 @@ def configure(settings: Settings) -> None:
     is_text = settings.log_format == "text" if settings.log_format else sys.stderr.isatty()
     handler = logging.StreamHandler()
     handler.setFormatter(_Text("%(asctime)s %(levelname)s", "%F %T") if is_text else _Json())
+    handler.setLevel(level := settings.log_level.upper())
     logging.basicConfig(handlers=[handler])
     logging.captureWarnings(True)
     for package in ("filone", "filone_service", "filone_worker"):
-        logging.getLogger(package).setLevel(settings.log_level.upper())
+        logging.getLogger(package).setLevel(level)
 
 
 @contextmanager

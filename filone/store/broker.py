@@ -28,10 +28,11 @@ def celery_app(settings: Settings) -> Celery:
         task_publish_retry=False,
         # Celery's own redelivery loops on poison tasks, and can crash when Redis restarts.
         task_acks_late=False,
-        broker_transport_options={"ack_emulation": False},
+        broker_transport_options={"ack_emulation": False, "socket_keepalive": True},
         broker_connection_max_retries=None,
         broker_connection_retry_on_startup=True,
         broker_channel_error_retry=True,
+        worker_cancel_long_running_tasks_on_connection_loss=True,  # none, but unset it warns
         worker_prefetch_multiplier=1,
         worker_disable_prefetch=True,
         worker_enable_remote_control=False,

@@ -26,11 +26,7 @@ _SCRIPT = "\n".join(
         "return ops[ARGV[1]](cjson.decode(ARGV[2]))",
     ]
 )
-_OPTIONS: dict[str, Any] = {
-    "socket_timeout": 20,
-    "socket_connect_timeout": 2,
-    "max_connections": 10_000,
-}
+_OPTIONS: dict[str, Any] = {"socket_connect_timeout": 2, "max_connections": 10_000}
 
 
 def key(owner: str, *parts: str) -> str:
@@ -53,12 +49,18 @@ class Connection:
         retry = redis.retry.Retry(ConstantBackoff(0.1), -1 if patient else 1)
         retry.update_supported_errors([FULL] if patient else [])
         self.redis = redis.Redis.from_url(
-            settings.redis_url, retry=retry, socket_read_size=MB // 4, **_OPTIONS
+            settings.redis_url, retry=retry, socket_timeout=20, socket_read_size=MB // 4, **_OPTIONS
         )
         self._script = self.redis.register_script(_SCRIPT)
 
     def call(self, operation: str, *binary: Any, **arguments: Any) -> Any:
         return self._script(args=[*_encode(operation, arguments), *binary])
+
+    def is_away(self) -> bool:
+        try:
+            return not self.redis.ping()
+        except AWAY:
+            return True
 
     @cached_property
     def budget(self) -> Budget:
@@ -70,13 +72,13 @@ class Connection:
 
 
 class AsyncConnection:
-    """For the API's event loop."""
+    """For the API's event loop. A Redis that is silent for five seconds counts as away."""
 
     def __init__(self, settings: Settings) -> None:
         assert settings.redis_url
-        retry = redis.asyncio.retry.Retry(ConstantBackoff(0.1), 1)
+        retry = redis.asyncio.retry.Retry(ConstantBackoff(0.1), 1, (redis.ConnectionError,))
         self.redis = redis.asyncio.Redis.from_url(
-            settings.redis_url, retry=retry, decode_responses=True, **_OPTIONS
+            settings.redis_url, retry=retry, socket_timeout=5, decode_responses=True, **_OPTIONS
         )
         self._script = self.redis.register_script(_SCRIPT)
 

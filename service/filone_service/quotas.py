@@ -1,12 +1,16 @@
 """How much of one API process an owner may take."""
 
 import time
-from collections import Counter
+from asyncio import Semaphore
+from collections import Counter, defaultdict
 from collections.abc import Iterator
+from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import contextmanager
 
 from filone.errors import TooManyError
 from filone.settings import Settings
+
+READERS = 4  # uploads that are parsed at once: each can take hundreds of megabytes
 
 
 class Quotas:
@@ -14,6 +18,9 @@ class Quotas:
         self._rate, self._most_streams = settings.max_requests_per_second, settings.max_streams
         self._paid_until: dict[str, float] = {}
         self.streams: Counter[str] = Counter()
+        # Each owner's own, so that one's slow requests never queue ahead of another's.
+        self.threads: dict[str, Executor] = defaultdict(ThreadPoolExecutor)
+        self.uploads: dict[str, Semaphore] = defaultdict(lambda: Semaphore(READERS - 1))
 
     def admit_request(self, owner: str) -> None:
         """Each request takes its share of a second, and an owner may be one second ahead."""

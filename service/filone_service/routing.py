@@ -1,5 +1,6 @@
 """What every resource's routes have in common."""
 
+import asyncio
 import hashlib
 from collections.abc import AsyncIterator, Callable, Coroutine
 from typing import Annotated, Any, cast
@@ -15,6 +16,7 @@ from filone.settings import MB, Settings
 from filone.spec import Spec
 from filone.store.records import is_id
 from filone.store.registry import Idempotency, Registry
+from filone.threads import Answer
 from filone_service.quotas import Quotas
 
 _MARKS = b'[{]}"'
@@ -61,6 +63,10 @@ class Call(Request):
     @property
     def quotas(self) -> Quotas:
         return cast(Quotas, self.scope["state"]["quotas"])
+
+    async def in_thread(self, work: Callable[[], Answer]) -> Answer:
+        """For what is too slow for the event loop."""
+        return await asyncio.wrap_future(self.quotas.threads[self.owner].submit(work))
 
     async def stream_within(self, setting: str) -> AsyncIterator[bytes]:
         """The body, refused as soon as it is known to exceed that setting's megabytes."""

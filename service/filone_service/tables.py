@@ -1,6 +1,5 @@
 """Serves any table: as a page of JSON, or whole in a download format."""
 
-import asyncio
 from collections.abc import Callable
 from itertools import chain
 from typing import Annotated, Any, Literal
@@ -82,7 +81,7 @@ async def table_response(call: Call, view: TableView, open_table: Callable[[], T
         first = next(pieces)  # a bad query fails here, while the status can still say so
         return StreamingResponse(chain([first], pieces), media_type=FORMATS[chosen].media_type)
 
-    return await asyncio.to_thread(respond)
+    return await call.in_thread(respond)
 
 
 def _accepted(header: str) -> Literal["json"] | FormatName:

@@ -2,9 +2,11 @@
 
 import os
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from signal import SIGTERM
 
 import numpy as np
+import psutil
 import pytest
 
 from tests.support.service import ENDLESS, events, noise_csv, refusal, serve, until
@@ -29,6 +31,15 @@ def finishes_as_undisturbed(service, job):
     with service.stream("GET", f"/v1/jobs/{job['id']}/events") as response:
         assert sum(data.get("status") == "succeeded" for _, _, data in events(response)) == 1
     return job
+
+
+@contextmanager
+def suspended(process):
+    process.suspend()
+    try:
+        yield
+    finally:
+        process.resume()
 
 
 def start_slow(service):
@@ -78,16 +89,27 @@ def test_jobs_and_streams_outlive_a_killed_redis(fragile):
     with ThreadPoolExecutor(1) as background, fragile.stream("GET", path) as response:
         waiting = background.submit(fragile.run, fragile.noise, "kmeans", SLOW)
         until(lambda: fragile.get("/v1/jobs?limit=1").json()["jobs"][0]["id"] != jobs[-1]["id"])
-        fragile.process.suspend()  # so that Redis stays away for now
-        try:
+        with suspended(fragile.process):  # so that Redis stays away for now
             fragile.part("redis-server").kill()
             away = fragile.get("/v1/jobs")
-        finally:
-            fragile.process.resume()
         assert "Redis" in refusal(away, 503) and away.headers["retry-after"]
         assert list(events(response)) == list(events(fragile.get(path)))
     for job in (*jobs, waiting.result()):
         finishes_as_undisturbed(fragile, job)
+
+
+def test_a_frozen_redis_gives_a_503_and_a_worker_stops_while_redis_is_away(fragile):
+    job = fragile.running(fragile.start(fragile.noise, "kmeans", ENDLESS))
+    redis, worker = fragile.part("redis-server"), fragile.part("worker")
+    with suspended(fragile.process):  # so that nothing is restarted yet
+        with suspended(redis):
+            refusal(fragile.get("/v1/jobs", timeout=15), 503)
+        redis.kill()
+        worker.terminate()
+        until(lambda: worker.status() == psutil.STATUS_ZOMBIE)
+    until(fragile.is_ready, 120)
+    until(lambda: fragile.job(job)["attempts"] == 2, 60)
+    fragile.delete(f"/v1/jobs/{job['id']}")
 
 
 def test_a_redis_that_something_else_has_filled_refuses_work_and_loses_none(fragile):

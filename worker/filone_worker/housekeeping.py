@@ -2,6 +2,7 @@
 
 import contextlib
 import logging
+import time
 from typing import Any
 
 from celery import bootsteps
@@ -17,6 +18,7 @@ from filone_worker.kernels import Kernels
 log = logging.getLogger(__name__)
 
 REAP_SECONDS = 1.0
+RECONNECT_SECONDS = 0.1
 REPLACE_SECONDS = 0.2  # left to itself, Celery can take five seconds to replace a dead child
 
 
@@ -53,6 +55,9 @@ def housekeeping_step(crew: Crew, kernels: Kernels) -> type:
         def stop(self, consumer: Any) -> None:
             for timer in self.timers:
                 timer.cancel()
+            # Celery's own pauses would grow to half a minute in a long outage.
+            while not crew.is_stopping and connection.is_away():
+                time.sleep(RECONNECT_SECONDS)
             if crew.is_stopping:
                 with contextlib.suppress(*AWAY):
                     leases.leave()

@@ -20,9 +20,10 @@ from filone.tables.table import Layout, split
 from filone.threads import Threads
 from filone_service.datasets.schemas import UploadOptions
 from filone_service.datasets.spool import spool
+from filone_service.quotas import READERS
 from filone_service.routing import Call, idempotency
 
-_READERS = anyio.CapacityLimiter(4)  # each can take hundreds of megabytes
+_READERS = anyio.CapacityLimiter(READERS)
 
 
 async def upload(call: Call, options: UploadOptions, key: str | None) -> DatasetRecord:
@@ -36,9 +37,10 @@ async def upload(call: Call, options: UploadOptions, key: str | None) -> Dataset
         request = idempotency(key, digest, to_json(options))
         if earlier := await datasets.replay(call.owner, request):
             return earlier
-        fields = await anyio.to_thread.run_sync(
-            _read_and_store, path, options, call.settings, draft, limiter=_READERS
-        )
+        async with call.quotas.uploads[call.owner]:
+            fields = await anyio.to_thread.run_sync(
+                _read_and_store, path, options, call.settings, draft, limiter=_READERS
+            )
         fields |= {"id": id, "name": options.name or id, "blob": id}
         return await datasets.create(call.owner, fields, request)
     finally:

@@ -42,8 +42,12 @@ class Courier:
     async def run(self) -> None:
         """Until cancelled."""
         while True:
-            with contextlib.suppress(FULL, *AWAY):
+            try:
                 await self._start_those_due()
+            except (FULL, *AWAY):
+                pass
+            except Exception:  # nothing would restart this loop
+                log.exception("Cannot look for webhooks")
             if self._sending:
                 await asyncio.wait(
                     self._sending, timeout=POLL_SECONDS, return_when=asyncio.FIRST_COMPLETED
