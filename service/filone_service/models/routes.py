@@ -100,7 +100,7 @@ async def predict(
         predictor = cached_predictor(call.registry.blobs, blob, model.algorithm)
         return json_response({"predictions": predictor(table, request.top).to_pylist()})
 
-    return await asyncio.to_thread(respond)
+    return await call.in_thread(respond)
 
 
 def _exported(record: ModelRecord, model: StoredModel) -> Iterator[bytes]:
