@@ -5,12 +5,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from filone.data.dataset import ITEMS
-from filone.data.readers.intake import Baskets, Intake, no_rows
+from filone.data.readers.intake import Baskets, Intake, Sink, no_rows
 from filone.data.readers.spool import Spool, in_parallel
 from filone.data.readers.text import tidy
 
 
-def read_baskets(baskets: Baskets, intake: Intake) -> Spool:
+def read_baskets(baskets: Baskets, intake: Intake, sink: Sink) -> Spool:
     missing = [text.strip() for text in intake.options.missing]
     if baskets.padding and not missing:
         missing = [baskets.padding]
@@ -18,7 +18,7 @@ def read_baskets(baskets: Baskets, intake: Intake) -> Spool:
             f"{baskets.padding!r} is taken for padding. Set missing= (empty) if it is an item."
         )
     no_items = pa.array(["", *missing], pa.string())
-    spool = Spool(intake.scratch)
+    spool = Spool(intake.scratch, sink)
     sizes = []
 
     def clean(lists: pa.ListArray) -> pa.RecordBatch:

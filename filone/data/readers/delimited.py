@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -15,6 +15,7 @@ import pyarrow.csv
 
 from filone.data.readers.intake import BLOCK_BYTES, Baskets, Grid, Intake, quoted
 from filone.data.readers.layout import Record, find_layout, footer_rows
+from filone.data.readers.plain import plain_blocks
 from filone.data.readers.spellings import date_formats
 from filone.data.readers.text import PADDING, Lines, Span, line_blocks, split, to_columns, whole
 from filone.errors import InvalidError
@@ -22,6 +23,7 @@ from filone.errors import InvalidError
 NONE = "\x1f"  # the delimiter of a file that has none
 DELIMITERS = {"comma": ",", "semicolon": ";", "tab": "\t", "pipe": "|", "space": " ", "none": NONE}
 SAMPLE_BYTES = 8 << 10
+LONG_BYTES = 2 * BLOCK_BYTES  # from which it pays to read the first block again, typed
 
 csv.field_size_limit(BLOCK_BYTES)
 
@@ -42,14 +44,16 @@ def read_delimited(path: Path, intake: Intake) -> Grid | Baskets:
     last = Span(path, _without_last(span, 1, delimiter).end, span.end)
     cells = next(_records(last, delimiter), Record([], 0, 0)).cells
     span = _without_last(span, footer_rows(cells, layout, intake), delimiter)
-    width = len(layout.names)
+    width, typed = len(layout.names), None
     if delimiter == " " or _has_padded_quotes(span, delimiter):
         blocks, place = partial(_split_blocks, span, delimiter, width), partial(line_of_row, span)
     else:
         blocks = partial(_parsed_blocks, span, delimiter, width)
         place = partial(_line_of_record, span, delimiter, width)
+        if span.end - span.start >= LONG_BYTES:
+            typed = partial(_typed_blocks, span, delimiter)
     point = "doubtful" if delimiter == ";" else "usual"
-    return Grid(layout.names, blocks, place, point=point, has_filler=True)  # type: ignore[arg-type]
+    return Grid(layout.names, blocks, place, point=point, has_filler=True, typed_blocks=typed)  # type: ignore[arg-type]
 
 
 def rectangle(rows: pa.ListArray, lines: Lines, width: int, cure: str = "") -> pa.RecordBatch:
@@ -158,6 +162,13 @@ def _without_last(span: Span, rows: int, delimiter: str) -> Span:
 def _split_blocks(span: Span, delimiter: str, width: int) -> Iterator[pa.RecordBatch]:
     for lines in line_blocks(span):
         yield rectangle(split(lines.texts, delimiter), lines, width, _RAGGED_CURE)
+
+
+def _typed_blocks(
+    span: Span, delimiter: str, types: Sequence[pa.DataType]
+) -> Iterator[pa.RecordBatch]:
+    rest = yield from plain_blocks(span, delimiter, types)
+    yield from _parsed_blocks(rest, delimiter, len(types))
 
 
 def _parsed_blocks(span: Span, delimiter: str, width: int) -> Iterator[pa.RecordBatch]:

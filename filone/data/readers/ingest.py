@@ -3,7 +3,6 @@
 import csv
 import zlib
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from errno import EDQUOT, EIO, EMFILE, ENOMEM, ENOSPC
 from lzma import LZMAError
@@ -20,7 +19,7 @@ from filone.data.readers.arff import read_arff
 from filone.data.readers.baskets import read_baskets
 from filone.data.readers.delimited import read_delimited
 from filone.data.readers.excel import read_excel
-from filone.data.readers.intake import Baskets, Grid, Intake
+from filone.data.readers.intake import Baskets, Grid, Intake, Sink
 from filone.data.readers.json_rows import read_json
 from filone.data.readers.listed import baskets_in_cells
 from filone.data.readers.options import Format, Ingested, ReadLimits, ReadOptions
@@ -47,25 +46,20 @@ TEXT_READERS: dict[Format | None, Reader] = {
 }
 
 
-def ingest(
-    path: Path, options: ReadOptions, limits: ReadLimits, sink: Callable[[pa.RecordBatch], None]
-) -> Ingested:
-    """Read the file, and pass its rows to `sink` in order and with one schema.
+def ingest(path: Path, options: ReadOptions, limits: ReadLimits, sink: Sink) -> Ingested:
+    """Read the file, and pass its rows to `sink`.
 
     Writes scratch files beside `path`. Raises InvalidError or TooLargeError for bad input.
     """
-    with TemporaryDirectory(dir=path.parent) as scratch, ThreadPoolExecutor(1) as helper:
+    with TemporaryDirectory(dir=path.parent) as scratch:
         intake = Intake(options, limits, Path(scratch))
         with _blaming_the_file(intake):
             source = _open(unpack(path, intake), intake)
             if isinstance(source, Grid):
-                spool, describe = read_table(source, intake), profile_table
+                spool, describe = read_table(source, intake, sink), profile_table
             else:
-                spool, describe = read_baskets(source, intake), profile_baskets
-        profiling = helper.submit(describe, spool)
-        for batch in spool.read():
-            sink(batch)
-        profile = profiling.result()
+                spool, describe = read_baskets(source, intake, sink), profile_baskets
+        profile = describe(spool)
     if isinstance(source, Grid) and any(source.names) and not source.names[0]:
         index = profile.columns[0]  # as pandas and R write their row labels
         is_whole = isinstance(index.min, int | None)

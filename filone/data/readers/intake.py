@@ -1,6 +1,6 @@
 """What the readers share: one upload's state, and the two shapes that a format is read into."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
@@ -13,6 +13,16 @@ from filone.errors import InvalidError, TooLargeError
 
 BLOCK_BYTES = 4 << 20
 BLOCK_CELLS = 2_000_000
+
+
+class Sink:
+    """Takes rows as they are read, in order. This one keeps none."""
+
+    def add(self, batch: pa.RecordBatch) -> None:
+        """All batches since the last restart have one schema."""
+
+    def restart(self) -> None:
+        """Forgets the rows so far: later ones showed that they must be read another way."""
 
 
 @dataclass
@@ -58,6 +68,8 @@ class Grid(NamedTuple):
     declared: Mapping[int, ColumnType] = {}  # by the file itself, whose text is then taken as it is
     point: Literal["certain", "usual", "doubtful"] = "certain"  # that 1.234 is less than 2
     has_filler: bool = False  # blank rows and unnamed blank columns are layout, not data
+    # The same rows, sooner: some blocks have their columns in these types already.
+    typed_blocks: Callable[[Sequence[pa.DataType]], Iterator[pa.RecordBatch]] | None = None
 
 
 class Baskets(NamedTuple):

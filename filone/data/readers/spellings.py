@@ -1,6 +1,7 @@
 """The ways a column spells its values. Each reads the cells that fit, and nulls the rest."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -78,6 +79,10 @@ class Spelling:
     def read(self, text: pl.Expr) -> pl.Expr:
         raise NotImplementedError
 
+    def plain_type(self, sample: Iterable[str]) -> pa.DataType:
+        """What a parser may make of the cells by itself, if they are all as plain as these."""
+        return pa.string()
+
 
 @dataclass(frozen=True)
 class Native(Spelling):
@@ -106,6 +111,10 @@ class Boolean(Spelling):
         truths = TRUTHS | ANSWERS if self.answers else TRUTHS
         value = text.str.to_lowercase().replace_strict(truths, default=None)
         return pl.when(~text.is_in(list(self.missing))).then(value)
+
+    def plain_type(self, sample: Iterable[str]) -> pa.DataType:
+        is_plain = not self.missing and {"true", "false"}.issuperset(map(str.lower, sample))
+        return pa.bool_() if is_plain else pa.string()
 
 
 @dataclass(frozen=True)
@@ -165,6 +174,14 @@ class Number(Spelling):
         if not self.codes:
             fits &= exact | plain.str.contains("[.eE]")
         return pl.when(fits & value.is_finite()).then(value)
+
+    def plain_type(self, sample: Iterable[str]) -> pa.DataType:
+        marks = set("".join(sample)).difference("+-0123456789")
+        if self.missing or self.unit:
+            return pa.string()
+        if self.whole:
+            return pa.string() if marks else pa.int64()
+        return pa.float64() if self.decimal == "point" and marks <= set(".eE") else pa.string()
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""Finished batches wait until the last row has confirmed their types."""
+"""Finished batches are passed on, and kept to be read again."""
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -10,6 +10,7 @@ from typing import TypeVar
 import pyarrow as pa
 
 from filone.data.profile import THREADS
+from filone.data.readers.intake import Sink
 
 IN_MEMORY = 128 << 20
 
@@ -20,7 +21,8 @@ Result = TypeVar("Result")
 class Spool:
     """Past the first few, a file a batch, so that each is in memory only while it is in use."""
 
-    def __init__(self, scratch: Path) -> None:
+    def __init__(self, scratch: Path, sink: Sink | None = None) -> None:
+        self._sink = Sink() if sink is None else sink
         self.schema = pa.schema([])
         self.rows = 0
         self._folder = Path(mkdtemp(dir=scratch))
@@ -30,15 +32,20 @@ class Spool:
     def fill(self, batches: Iterable[pa.RecordBatch]) -> None:
         """Replace whatever the spool held."""
         self.rows, self._batches, size = 0, [], 0
+        self._sink.restart()
         for batch in filter(len, batches):
             self.schema = batch.schema
             self.rows += batch.num_rows
             size += batch.get_total_buffer_size()
             self._batches.append(batch if size <= IN_MEMORY else self._written(batch))
+            self._sink.add(batch)
 
     def keep(self, columns: Sequence[int]) -> None:
         self._shown = columns
         self.schema = pa.schema(self.schema.field(index) for index in columns)
+        self._sink.restart()
+        for batch in self.read():
+            self._sink.add(batch)
 
     def read(self, columns: Sequence[int] | None = None) -> Iterator[pa.RecordBatch]:
         for batch in self._batches:

@@ -18,7 +18,7 @@ import pyarrow.compute as pc
 from filone.data.dataset import ColumnType, column_type
 from filone.data.readers import spellings
 from filone.data.readers.inference import Evidence, Judge, Verdict
-from filone.data.readers.intake import Grid, Intake, no_rows
+from filone.data.readers.intake import Grid, Intake, Sink, no_rows
 from filone.data.readers.report import Report
 from filone.data.readers.spellings import Native, Spelling
 from filone.data.readers.spool import Spool, in_parallel
@@ -35,13 +35,13 @@ class Converted(NamedTuple):
     unread: list[tuple[int, str, int]]  # column, text, count
 
 
-def read_table(grid: Grid, intake: Intake) -> Spool:
+def read_table(grid: Grid, intake: Intake, sink: Sink) -> Spool:
     intake.check_width(len(grid.names))
-    return _Conversion(grid, intake).run()
+    return _Conversion(grid, intake, sink).run()
 
 
 class _Conversion:
-    def __init__(self, grid: Grid, intake: Intake) -> None:
+    def __init__(self, grid: Grid, intake: Intake, sink: Sink) -> None:
         self.grid, self.intake = grid, intake
         self.names = _unique_names(grid.names, intake)
         self.wanted = _wanted_types(self.names, intake)
@@ -52,7 +52,7 @@ class _Conversion:
         self.unread: list[Counter[str]] = []
         self.native: set[int] = set()
         self.blank: set[int] = set()  # columns with neither a name nor a value
-        self.spool = Spool(intake.scratch)
+        self.spool = Spool(intake.scratch, sink)
 
     def run(self) -> Spool:
         blocks: Iterator[pa.RecordBatch] = (block for block in self._blocks() if block.num_rows)
@@ -63,6 +63,9 @@ class _Conversion:
         blocks, used = chain([first], blocks), None
         verdicts = self._judge()
         while used != (guess := [verdict.spelling for verdict in verdicts]):
+            if self.grid.typed_blocks:
+                types = [s.plain_type(seen) for s, seen in zip(guess, self.seen, strict=True)]
+                blocks = self.grid.typed_blocks(types)
             self.spool.fill(self._convert_all(blocks, guess))
             if not self.spool.rows:
                 raise no_rows()
@@ -131,7 +134,8 @@ class _Conversion:
         columns, unread = block.columns, []
         alike = defaultdict(list)
         for index, spelling in enumerate(guess):
-            alike[spelling, columns[index].type if index in self.native else None].append(index)
+            if (kind := columns[index].type) == pa.string() or index in self.native:
+                alike[spelling, kind].append(index)
         for (spelling, _), indices in alike.items():
             stacked = [columns[index] for index in indices]
             cells = pa.concat_arrays(stacked) if len(stacked) > 1 else stacked[0]
@@ -171,7 +175,8 @@ def _has_empty_row(columns: list[pa.Array]) -> bool:
 
 
 def has_text(block: pa.RecordBatch) -> pa.BooleanArray:
-    cells = pc.utf8_trim(pa.concat_arrays(block.columns), PADDING)
+    texts = pa.concat_arrays([cells.cast(pa.string()) for cells in block.columns])
+    cells = pc.utf8_trim(texts, PADDING)
     lengths = pc.binary_length(cells).fill_null(0).to_numpy()
     return pa.array(lengths.reshape(block.num_columns, -1).any(axis=0))
 

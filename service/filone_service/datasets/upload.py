@@ -7,19 +7,17 @@ from pathlib import Path
 from typing import Any
 
 import anyio.to_thread
-import pyarrow as pa
 from pydantic_core import to_json
 
 from filone.data.readers.ingest import ingest
+from filone.data.readers.intake import Sink
 from filone.data.readers.options import ReadLimits, ReadOptions
 from filone.settings import MB, Settings
-from filone.store.blobs import Blob, Draft
+from filone.store.blobs import Blob
 from filone.store.records import DatasetRecord, new_id
-from filone.store.tables import DATA, write_chunk, write_head
-from filone.tables.table import Layout, split
-from filone.threads import Threads
 from filone_service.datasets.schemas import UploadOptions
 from filone_service.datasets.spool import spool
+from filone_service.datasets.writer import RowWriter
 from filone_service.quotas import READERS
 from filone_service.routing import Call, idempotency
 
@@ -30,7 +28,7 @@ async def upload(call: Call, options: UploadOptions, key: str | None) -> Dataset
     datasets, id = call.registry.datasets, new_id("ds")
     folder = tempfile.TemporaryDirectory(prefix="filone-upload-")
     path = Path(folder.name) / "upload"
-    draft = Draft(call.registry.blobs, Blob(call.owner, id))
+    writer = RowWriter(call.registry.blobs, Blob(call.owner, id))
     try:
         await spool(call, path)
         digest = await asyncio.to_thread(_digest, path) if key else b""
@@ -39,13 +37,13 @@ async def upload(call: Call, options: UploadOptions, key: str | None) -> Dataset
             return earlier
         async with call.quotas.uploads[call.owner]:
             fields = await anyio.to_thread.run_sync(
-                _read_and_store, path, options, call.settings, draft, limiter=_READERS
+                _read_and_store, path, options, call.settings, writer, limiter=_READERS
             )
-        fields |= {"id": id, "name": options.name or id, "blob": id}
+        fields |= {"id": id, "name": options.name or id}
         return await datasets.create(call.owner, fields, request)
     finally:
         await asyncio.to_thread(folder.cleanup)
-        await asyncio.to_thread(draft.discard)
+        await asyncio.to_thread(writer.close)
 
 
 def warm_up_readers() -> None:
@@ -53,7 +51,7 @@ def warm_up_readers() -> None:
     with tempfile.TemporaryDirectory(prefix="filone-upload-") as folder:
         path = Path(folder) / "upload"
         path.write_text("day,shop,sold\n2024-01-31,Zürich,1.5\n2024-02-01,Bern,2\n", "utf-8")
-        ingest(path, ReadOptions(), ReadLimits(MB, 10), lambda _: None)
+        ingest(path, ReadOptions(), ReadLimits(MB, 10), Sink())
 
 
 def _digest(path: Path) -> bytes:
@@ -62,20 +60,10 @@ def _digest(path: Path) -> bytes:
 
 
 def _read_and_store(
-    path: Path, options: UploadOptions, settings: Settings, draft: Draft
+    path: Path, options: UploadOptions, settings: Settings, writer: RowWriter
 ) -> dict[str, Any]:
-    sizes: list[int] = []
-    constants, threads = {"bytes": 0.0}, Threads(settings.threads)
-
-    def store(batch: pa.RecordBatch) -> None:
-        constants["bytes"] += batch.nbytes
-        chunks = dict(enumerate(split(batch), len(sizes)))
-        threads.map(lambda index: write_chunk(draft, DATA, index, chunks[index]), chunks)
-        sizes.extend(map(len, chunks.values()))
-
     limits = ReadLimits(settings.max_upload_mb * MB, settings.max_columns)
-    ingested = ingest(path, ReadOptions(**options.model_dump(exclude={"name"})), limits, store)
-    columns = [column.name for column in ingested.profile.columns]
-    write_head(draft, DATA, Layout(sizes=sizes, columns=columns, constants=constants), None)
-    draft.flush()
-    return {name: to_json(part).decode() for name, part in ingested._asdict().items()}
+    ingested = ingest(path, ReadOptions(**options.model_dump(exclude={"name"})), limits, writer)
+    blob = writer.finish([column.name for column in ingested.profile.columns])
+    fields = {name: to_json(part).decode() for name, part in ingested._asdict().items()}
+    return fields | {"blob": blob.id}

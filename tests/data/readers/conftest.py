@@ -7,9 +7,14 @@ import pytest
 
 from filone.data.dataset import Profile
 from filone.data.readers.ingest import ingest
+from filone.data.readers.intake import Sink
 from filone.data.readers.options import Reading, ReadLimits, ReadOptions
 
 ROOMY = ReadLimits(bytes=2 << 30, columns=10_000)
+
+
+class Kept(list, Sink):
+    add, restart = list.append, list.clear
 
 
 class Read(NamedTuple):
@@ -35,11 +40,11 @@ class Read(NamedTuple):
 @pytest.fixture(scope="session")
 def read():
     def read(content, limits=ROOMY, **options):
-        batches = []
+        batches = Kept()
         with TemporaryDirectory() as folder:
             path = Path(folder) / "upload"
             path.write_bytes(content.encode() if isinstance(content, str) else content)
-            ingested = ingest(path, ReadOptions(**options), limits, batches.append)
+            ingested = ingest(path, ReadOptions(**options), limits, batches)
         table = pa.Table.from_batches(batches)  # refuses batches whose schemas differ
         table.validate(full=True)
         return Read(table, *ingested)
