@@ -13,6 +13,7 @@ from filone.threads import Answer, Threads
 
 BLOCK_WORK = 250_000  # cells, roughly, below which a block is not worth a thread
 MAX_BLOCKS = 16
+STRETCH_CELLS = 150_000
 
 
 class Block(NamedTuple):
@@ -60,6 +61,18 @@ class Space:
         errors = np.empty(len(self.points))
         self.map(lambda b: _errors(b.points, centres, labels[b.rows], errors[b.rows]))
         return errors
+
+
+def nearest_centres(points: Floats, centres: Floats, threads: Threads) -> Int32s:
+    """For a single pass: a stretch at a time, so that nothing but the answer is held."""
+    labels, step = np.empty(len(points), np.int32), max(STRETCH_CELLS // (points.shape[1] + 4), 256)
+
+    def label(first: int) -> None:
+        rows = slice(first, first + step)
+        labels[rows] = Space(points[rows], threads).nearest(centres).labels
+
+    threads.map(label, range(0, len(points), step))
+    return labels
 
 
 @kernel

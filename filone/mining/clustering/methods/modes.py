@@ -17,7 +17,7 @@ from filone.mining.context import Context
 if TYPE_CHECKING:
     from filone.mining.clustering.kmodes import KModesParams
 
-STRETCH = 512  # rows compared with every centre while they are in cache
+STRETCH = 128  # rows compared with every centre while they are in cache
 
 
 class Solution(NamedTuple):

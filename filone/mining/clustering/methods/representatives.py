@@ -21,7 +21,7 @@ from filone.mining.clustering.methods.scattered import Scattered
 from filone.mining.clustering.params import Clustering
 from filone.mining.clustering.prototypes import prototypes
 from filone.mining.clustering.report.description import centres_column
-from filone.mining.clustering.space import Space, count_distinct
+from filone.mining.clustering.space import Space, count_distinct, nearest_centres
 from filone.mining.context import Context
 from filone.tables.table import Table
 
@@ -68,7 +68,7 @@ def cure(data: Points, k: int, params: "CureParams", context: Context) -> Cluste
     outcome = Outcome(setting, np.vstack([points, remote]), labels)
     chosen, owners = outcome.representatives(params.representatives)
     if len(points) < len(data):
-        labels = owners[Space(data.values, context.threads).nearest(chosen).labels]
+        labels = owners[nearest_centres(data.values, chosen, context.threads)]
     table = pa.table({"cluster": owners, "point": centres_column(chosen, data.recipe)})
     summary = {"sample_rows": len(rows), **setting._asdict()}
     tables = {"representatives": Table.of(table)}

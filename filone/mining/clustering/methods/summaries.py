@@ -20,7 +20,7 @@ from filone.mining.clustering.methods.linkages import Centroids
 from filone.mining.clustering.params import Clustering
 from filone.mining.clustering.prototypes import prototypes
 from filone.mining.clustering.report.description import centres_column
-from filone.mining.clustering.space import Space
+from filone.mining.clustering.space import Space, nearest_centres
 from filone.mining.context import Context, Parcel
 from filone.tables.table import Table
 
@@ -56,22 +56,23 @@ class Summaries:
                 f"The threshold was raised to {self._threshold:.4g}, to keep within max_entries."
             )
         self._points = replace(points, values=values, recipe=self._recipe)
-        self._space, self._entries = Space(values, context.threads), self._tree.leaves()
+        self._entries = self._tree.leaves()
 
     def cluster(self, k: int | None, context: Context) -> Clustering:
         counts, means, squares = self._entries
         groups = self._groups(min(k or len(counts), len(counts)), context)
         centres = _weighted_means(self._entries, groups)
-        labels = self._space.nearest(centres).labels
-        is_used = np.bincount(labels, minlength=len(centres)) > 0
-        if self._params.model is None:  # else a cluster may hold only earlier rows
+        labels = nearest_centres(self._points.values, centres, context.threads)
+        is_used = np.full(len(centres), self._params.model is not None)  # by its earlier rows
+        is_used[labels] = True
+        if not is_used.all():
             centres, labels = centres[is_used], (is_used.cumsum(dtype=np.int32) - 1)[labels]
         entries = {
             "size": counts.astype(np.int64),
             "radius": np.sqrt(squares / counts),
             "diameter": np.sqrt(2 * squares / np.maximum(counts - 1, 1)),
             "center": centres_column(means, self._recipe),
-            "cluster": Space(means, context.threads).nearest(centres).labels,
+            "cluster": nearest_centres(means, centres, context.threads),
         }
         fields = {"threshold": self._threshold}
         tree = {f"tree_{name}": part for name, part in self._tree._asdict().items()}

@@ -34,11 +34,19 @@ class Traits(NamedTuple):
         """From each occurrence of a value, and the cluster that it is in."""
         pairs = (labels.astype(np.int64) * kinds + values)[labels >= 0]
         if len(sizes) * kinds <= len(pairs):
-            counts = np.bincount(pairs)
-            pairs, counts = np.flatnonzero(counts), counts[counts > 0]
-        else:
-            pairs, counts = np.unique(pairs, return_counts=True)
-        clusters, features = np.divmod(pairs, max(kinds, 1))
+            counts = np.bincount(pairs, minlength=len(sizes) * kinds)
+            return cls.of_counts(counts.reshape(len(sizes), kinds), sizes)
+        pairs, counts = np.unique(pairs, return_counts=True)
+        return cls._of_pairs(*np.divmod(pairs, kinds), counts, sizes)
+
+    @classmethod
+    def of_counts(cls, counts: Ints, sizes: Ints) -> "Traits":
+        """By cluster and value."""
+        clusters, features = counts.nonzero()
+        return cls._of_pairs(clusters, features, counts[clusters, features], sizes)
+
+    @classmethod
+    def _of_pairs(cls, clusters: Ints, features: Ints, counts: Ints, sizes: Ints) -> "Traits":
         overall = np.bincount(features, counts)[features] / max(sizes.sum(), 1)
         return cls(
             clusters, features, counts / sizes[clusters], overall, np.sqrt(overall * (1 - overall))
@@ -73,7 +81,7 @@ def centres_column(centres: Floats, recipe: PointRecipe) -> pa.StructArray:
     """In the user's own units and words."""
     by_column = np.ascontiguousarray(recipe.original_units(centres).T)
     fields = [
-        pa.array(recipe.categories[name], pa.string()).take(cells.astype(int))
+        pa.array([recipe.categories[name][int(code)] for code in cells.tolist()], pa.string())
         if name in recipe.categories
         else cells
         for name, cells in zip(recipe.columns, by_column, strict=True)

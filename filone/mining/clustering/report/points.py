@@ -1,5 +1,8 @@
 """Describes clusters of points."""
 
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
 import pyarrow as pa
 
@@ -28,18 +31,17 @@ def describe_points(
     points: Floats, recipe: PointRecipe, clustering: Clustering, context: Context
 ) -> Description:
     labels, is_number = clustering.labels, ~recipe.is_category
-    sizes = np.bincount(labels + 1, minlength=clustering.count + 1)[1:]
-    blocks = blocks_of(points)
-    sums = context.threads.map(
-        lambda rows: _offset_sums(points[rows], labels[rows], points[0], len(sizes)), blocks
-    )
-    means = points[0] + sum(sums[1:], sums[0]) / np.maximum(sizes, 1)[:, None]
+    blocks, count = blocks_of(points), clustering.count
+
+    def summed(part: Callable[[slice], tuple[Any, ...]]) -> list[Any]:
+        parts = context.threads.map(part, blocks)
+        return [sum(each[1:], each[0]) for each in zip(*parts, strict=True)]
+
+    sizes, sums = summed(lambda rows: _offset_sums(points[rows], labels[rows], points[0], count))
+    means = points[0] + sums / np.maximum(sizes, 1)[:, None]
     centres = means.copy() if clustering.centres is None else clustering.centres
     weights = is_number.astype(float)
-    parts = context.threads.map(
-        lambda rows: _scatter(points[rows], labels[rows], centres, weights), blocks
-    )
-    squares, reaches = (sum(each[1:], each[0]) for each in zip(*parts, strict=True))
+    squares, reaches = summed(lambda rows: _scatter(points[rows], labels[rows], centres, weights))
 
     overall = sizes @ means / sizes.sum()
     within = squares - sizes[:, None] * (means - centres) ** 2 * weights
@@ -47,13 +49,17 @@ def describe_points(
         np.maximum((within + sizes[:, None] * (means - overall) ** 2).sum(axis=0), 0) / sizes.sum()
     )
     traits, columns, values = _number_traits(recipe, means, overall, variances)
-    for place in np.flatnonzero(~is_number):
-        names = recipe.categories[recipe.columns[place]]
-        found = Traits.of_values(labels, points[:, place].astype(int), len(names), sizes)
-        if clustering.centres is None:
-            centres[:, place] = found.commonest(len(sizes))
+    if len(places := np.flatnonzero(~is_number)):
+        names = [recipe.categories[recipe.columns[place]] for place in places]
+        starts = np.cumsum([0, *map(len, names)])
+        found = _value_traits(points, labels, places, starts, sizes)
+        for number, place in enumerate(places if clustering.centres is None else ()):
+            is_own = (starts[number] <= found.features) & (found.features < starts[number + 1])
+            commonest = Traits(*(part[is_own] for part in found)).commonest(count)
+            centres[:, place] = commonest - starts[number]
         traits.append(found._replace(features=found.features + len(columns)))
-        columns, values = columns + [recipe.columns[place]] * len(names), values + names
+        columns += [recipe.columns[p] for p, own in zip(places, names, strict=True) for _ in own]
+        values += [value for own in names for value in own]
 
     metric, errors = metric_of(clustering.learned, points.shape[1]), squares.sum(axis=1)
     _warn_of_scale(recipe, variances * weights, metric, context)
@@ -82,6 +88,17 @@ def _number_traits(
     spread = (np.sqrt(variances) * recipe.unit)[places]
     traits = Traits(clusters, features, inside.ravel(), usual[features], spread[features])
     return [traits], [recipe.columns[place] for place in places], [None] * len(places)
+
+
+def _value_traits(
+    points: Floats, labels: Int32s, places: Ints, starts: Ints, sizes: Ints
+) -> Traits:
+    """The values of the columns at `places` are numbered together, each column's from its start."""
+    kinds = int(starts[-1])
+    if len(sizes) * kinds <= points.size:
+        return Traits.of_counts(_tallies(points, labels, places, starts, len(sizes)), sizes)
+    values = points[:, places].astype(np.int64) + starts[:-1]
+    return Traits.of_values(labels.repeat(len(places)), values.ravel(), kinds, sizes)
 
 
 def _warn_of_scale(
@@ -126,14 +143,27 @@ def _davies_bouldin(by_column: Floats, metric: Metric, spreads: Floats) -> float
 
 
 @kernel
-def _offset_sums(points: Floats, labels: Int32s, origin: Floats, clusters: int) -> Floats:
-    sums = np.zeros((clusters, len(origin)))
+def _offset_sums(
+    points: Floats, labels: Int32s, origin: Floats, clusters: int
+) -> tuple[Ints, Floats]:
+    sizes, sums = np.zeros(clusters, np.int64), np.zeros((clusters, len(origin)))
     for row in range(len(points)):
         label = labels[row]
         if label >= 0:
+            sizes[label] += 1
             for column in range(len(origin)):
                 sums[label, column] += points[row, column] - origin[column]
-    return sums
+    return sizes, sums
+
+
+@kernel
+def _tallies(points: Floats, labels: Int32s, places: Ints, starts: Ints, clusters: int) -> Ints:
+    counts = np.zeros((clusters, starts[-1]), np.int64)
+    for row in range(len(points)):
+        for number in range(len(places) if labels[row] >= 0 else 0):
+            value = starts[number] + np.int64(points[row, np.uint64(places[number])])
+            counts[np.uint32(labels[row]), np.uint64(value)] += 1
+    return counts
 
 
 @summing_kernel
