@@ -160,9 +160,13 @@ def cure(_):
     print_race_header()
     for rows in (2_000, 20_000):
         points, truth = blobs(rows, 10)
-        params = {"k": 10, "representatives": 10, "sample_size": rows}
         peer = time_peer("pyclustering", peer_pyclustering, "cure", points, 10, 10, 0.3)
-        race_on_labels(f"{rows:,}×2, k=10", truth, as_csv(points), "cure", params, peer)
+        for name, setting in (
+            ("the peer's setting", {"representatives": 10, "shrink": 0.3}),
+            ("our defaults", {}),
+        ):
+            work, params = f"{rows:,}×2, k=10, {name}", {"k": 10, "sample_size": rows, **setting}
+            race_on_labels(work, truth, as_csv(points), "cure", params, peer)
 
 
 def rock(_):

@@ -44,3 +44,13 @@ def test_the_result_is_a_fixed_point(data, k, init, is_mixed):
             counts = Counter(row[column] for row in members)
             assert counts[centre[column]] == max(counts.values())
         assert not is_mixed or centre[2] == pytest.approx(np.mean([row[2] for row in members]))
+
+
+def test_many_columns_of_many_values_are_all_counted():
+    cells = np.random.default_rng(0).integers([3] * 149 + [600], size=(1300, 150)).astype(str)
+    table = pa.table({f"c{n}": column.tolist() for n, column in enumerate(cells.T)})
+    result = clustered("kmodes", table, k=4)
+    modes = np.array([list(row["center"].values()) for row in rows_of(result.tables["clusters"])])
+    mismatches = (cells[:, None] != modes).sum(axis=2)
+    assert labels_of(result).tolist() == mismatches.argmin(axis=1).tolist()
+    assert result.summary["cost"] == mismatches.min(axis=1).sum()

@@ -6,18 +6,19 @@ import numpy as np
 
 from filone.arrays import Floats, Int32s, Ints
 from filone.data.points import Points
-from filone.mining.clustering.distances import MISMATCH, SQUARE, Metric, measure_from
+from filone.mining.clustering.distances import MISMATCH, SQUARE, Metric
 from filone.mining.clustering.methods.lloyd import SPARE_ITERATIONS
+from filone.mining.clustering.methods.mismatches import Packed, Packing, measure, pack
 from filone.mining.clustering.params import Clustering
 from filone.mining.clustering.prototypes import prototypes
 from filone.mining.clustering.space import count_distinct
-from filone.mining.compiled.kernel import kernel
+from filone.mining.compiled.kernel import inlined_kernel, kernel, lean_kernel
 from filone.mining.context import Context
 
 if TYPE_CHECKING:
     from filone.mining.clustering.kmodes import KModesParams
 
-STRETCH = 128  # rows compared with every centre while they are in cache
+STRETCH = 512  # rows compared with every centre while they are in cache
 
 
 class Solution(NamedTuple):
@@ -39,11 +40,11 @@ class Modes:
         self._metric = Metric(
             np.where(is_category, MISMATCH, SQUARE), np.where(is_category, self._gamma, 1.0)
         )
-        self._by_column = self._metric.by_column(self._points)
         # A cluster's tally has a cell for each value of a category, and one for a number's sum.
         widths = [len(recipe.categories.get(name, "1")) for name in recipe.columns]
         self._starts = np.cumsum([0, *widths])
-        self._categories = np.flatnonzero(is_category)
+        self._packing = Packing.of(is_category, max(widths), self._gamma)
+        self._packed = pack(self._packing, self._points)
 
     def cluster(self, k: int | None, context: Context) -> Clustering:
         params, k = self._params, count_distinct(self._points, k or 1)
@@ -69,15 +70,11 @@ class Modes:
         return Clustering(labels, prototypes(centres, metric=self._metric), centres, summary)
 
     def _distances(self, point: Floats) -> Floats:
-        distances = np.empty(len(self._points))
-        measure_from(point, self._by_column, 0, self._metric, distances)
-        return distances
+        return _distances(self._packing, self._packed, point[None])
 
     def _cao(self, k: int) -> list[int]:
         """The densest row, then each time the one with most density times distance."""
-        density = np.full(len(self._points), 0.0 if len(self._categories) else 1.0)
-        for codes in self._by_column[self._categories].astype(np.intp):
-            density += np.bincount(codes)[codes]
+        density = _densities(self._points, self._packing.categories, self._starts)
         rows, gaps = [int(density.argmax())], np.full(len(density), np.inf)
         while len(rows) < k:
             gaps = np.minimum(gaps, self._distances(self._points[rows[-1]]))
@@ -87,10 +84,11 @@ class Modes:
     def _huang(self, k: int, random: np.random.Generator) -> list[int]:
         """Values are drawn by their frequency, and each such mix gives way to its nearest row."""
         size, columns = self._points.shape
-        rows, is_taken = [], np.zeros(size, bool)
+        rows: list[int] = []
         for mix in self._points[random.integers(size, size=(k, columns)), np.arange(columns)]:
-            rows.append(int(np.where(is_taken, np.inf, self._distances(mix)).argmin()))
-            is_taken[rows[-1]] = True
+            distances = self._distances(mix)
+            distances[rows] = np.inf
+            rows.append(int(distances.argmin()))
         return rows
 
     def _settle(self, centres: Floats) -> Solution:
@@ -103,9 +101,9 @@ class Modes:
         for iteration in range(most + SPARE_ITERATIONS):
             moves = _assign(
                 self._points,
-                self._by_column,
+                self._packing,
+                self._packed,
                 centres,
-                metric,
                 self._starts,
                 labels,
                 costs,
@@ -122,11 +120,37 @@ class Modes:
 
 
 @kernel
+def _distances(packing: Packing, packed: Packed, only: Floats) -> Floats:
+    """From the one row of `only`."""
+    own, distances = pack(packing, only), np.empty(packed.codes.shape[2])
+    spare = np.empty(STRETCH, np.uint64)
+    for first in range(0, len(distances), STRETCH):
+        measure(packing, own, 0, packed, first, distances[first : first + STRETCH], spare)
+    return distances
+
+
+@kernel
+def _densities(points: Floats, categories: Ints, starts: Ints) -> Floats:
+    """How often each row's values occur; 1 if there are only numbers."""
+    counts = np.zeros(starts[-1], np.int64)
+    densities = np.empty(len(points))
+    for is_counted in (False, True):
+        for row in range(len(points)):
+            total = 0
+            for column in categories:
+                value = np.uint64(starts[column] + np.int64(points[row, column]))
+                counts[value] += not is_counted
+                total += counts[value]
+            densities[row] = max(total, 1)
+    return densities
+
+
+@kernel
 def _assign(
     points: Floats,
-    by_column: Floats,
+    packing: Packing,
+    packed: Packed,
     centres: Floats,
-    metric: Metric,
     starts: Ints,
     labels: Int32s,
     costs: Floats,
@@ -134,34 +158,55 @@ def _assign(
     sizes: Ints,
 ) -> int:
     buffer, nearest, moves = np.empty(STRETCH), np.zeros(STRETCH, np.int64), 0
+    modes, spare = pack(packing, centres), np.empty(STRETCH, np.uint64)
     for first in range(0, len(points), STRETCH):
         least = costs[first : first + STRETCH]
         least[:], distances = np.inf, buffer[: len(least)]
         for centre in range(len(centres)):
-            measure_from(centres[centre], by_column, first, metric, distances)
+            measure(packing, modes, centre, packed, first, distances, spare)
             for row in range(len(least)):
-                nearest[row] = centre if distances[row] < least[row] else nearest[row]
-                least[row] = min(distances[row], least[row])
-        for row in range(first, first + len(least)):
-            old, new = labels[row], nearest[row - first]
-            if old != new:
-                for cluster, sign in ((np.int64(old), -1), (new, 1)):
-                    if cluster >= 0:
-                        sizes[cluster] += sign
-                        _tally(points, row, metric.terms, starts, tallies[cluster], sign)
-                labels[row] = new
-                moves += 1
+                distance, best, winner = distances[row], least[row], nearest[row]
+                nearest[row] = winner + (centre - winner) * (distance < best)
+                least[row] = distance if distance < best else best
+        moves += _move(
+            points, packing, starts, first, nearest[: len(least)], labels, tallies, sizes
+        )
     return moves
 
 
-@kernel
-def _tally(points: Floats, row: int, terms: Ints, starts: Ints, tally: Floats, sign: int) -> None:
-    """Numbers are summed as offsets from the first row, which keeps their digits."""
-    for column in range(len(terms)):
-        if terms[column] == MISMATCH:
-            tally[np.uint64(starts[column] + np.int64(points[row, column]))] += sign
-        else:
-            tally[starts[column]] += sign * (points[row, column] - points[0, column])
+@lean_kernel
+def _move(
+    points: Floats,
+    packing: Packing,
+    starts: Ints,
+    first: int,
+    nearest: Ints,
+    labels: Int32s,
+    tallies: Floats,
+    sizes: Ints,
+) -> int:
+    moves = 0
+    for row, new in enumerate(nearest, first):
+        if labels[row] != new:
+            for cluster, sign in ((np.int64(labels[row]), -1), (new, 1)):
+                if cluster >= 0:
+                    sizes[cluster] += sign
+                    _tally(points[row], points[0], packing, starts, tallies[cluster], sign)
+            labels[row] = new
+            moves += 1
+    return moves
+
+
+@inlined_kernel
+def _tally(
+    point: Floats, origin: Floats, packing: Packing, starts: Ints, tally: Floats, sign: int
+) -> None:
+    """Numbers are summed as offsets from the origin, which keeps their digits."""
+    for place in range(len(packing.categories)):
+        column = np.uint64(packing.categories[place])
+        tally[np.uint64(starts[column] + np.int64(point[column]))] += sign
+    for number in packing.numbers:
+        tally[starts[number]] += sign * (point[number] - origin[number])
 
 
 @kernel
