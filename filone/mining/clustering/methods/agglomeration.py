@@ -74,7 +74,8 @@ def labels_after(ends: Ints, clusters: int) -> Int32s:
     is_root = roots == np.arange(clusters)
     while not np.array_equal(roots, further := roots[roots]):
         roots = further
-    return is_root.cumsum(dtype=np.int32)[roots] - 1
+    labels: Int32s = is_root.cumsum(dtype=np.int32)[roots] - 1
+    return labels
 
 
 def _nearest(self: Any, cluster: int) -> Any: ...

@@ -71,6 +71,6 @@ def measure(
             out[row] += packing.gamma * _bits_set(spare[row])
 
 
-@intrinsic
+@intrinsic  # type: ignore[untyped-decorator]
 def _bits_set(_: Any, word: Any) -> Any:
     return types.int64(types.uint64), lambda _, builder, __, args: builder.ctpop(args[0])

@@ -33,6 +33,7 @@ ROWS_PER_CLUSTER = 20  # with fewer, a small cluster is no sign of outliers
 NEAR_K = 3  # times k
 TINY = 0.1  # of the mean size of k clusters
 SHRINKS, OUTLIER_STAGES = (0.3, 0.2, 0.1, 0.6), (0.06, 0.03, 0.25)  # the usual ones first
+GRAPH_ROWS = 4000  # or up to twice that, are enough to judge by
 CLEAN = 0.05  # over √rows: a cost of cutting that leaves nothing to gain by other settings
 
 
@@ -58,9 +59,9 @@ def cure(data: Points, k: int, params: "CureParams", context: Context) -> Cluste
     apart = islands(points, k if has_outliers else 1, context)
     remote, points, k = points[apart >= 0], points[apart < 0], k - int(apart.max()) - 1
 
-    shrinks = SHRINKS if params.shrink is None else [params.shrink]
+    shrinks = SHRINKS if params.shrink is None else (params.shrink,)
     stages = OUTLIER_STAGES[: None if params.shrink is None else 1]
-    stages = [params.outlier_stage] if params.outlier_stage else stages
+    stages = (params.outlier_stage,) if params.outlier_stage else stages
     settings = [Setting(*both) for both in product(shrinks, stages if has_outliers else [None])]
     setting, points, labels = _cleanest(points, k, settings, params, context)
 
@@ -83,6 +84,7 @@ def _cleanest(
     if len(settings) == 1 or k in (1, len(points)):
         return first
     distinct = np.unique(points, axis=0)
+    distinct = distinct[:: max(len(distinct) // max(GRAPH_ROWS, ROWS_PER_CLUSTER * k), 1)]
     graph, kept = Graph.of(distinct, k, context)
     space = Space(distinct[kept], context.threads)
 

@@ -33,8 +33,8 @@ class Scattered(NamedTuple):
         firsts = order[stops - sizes]
         ring[order[:-1]], ring[order[stops - 1]] = order[1:], firsts
         seated, owners = points.copy(), labels.astype(np.int64)
-        rings, shape = (firsts, sizes, ring, ring.copy()), (most, float(shrink))
-        scattered = cls(points, *rings, seated, owners, *shape, *_boxed(seated, owners))
+        rings, (boxes, seats, places) = (firsts, sizes, ring, ring.copy()), _boxed(seated, owners)
+        scattered = cls(points, *rings, seated, owners, most, float(shrink), boxes, seats, places)
         if len(sizes) == len(points):
             return scattered
         _represent(scattered, 0, len(sizes))
