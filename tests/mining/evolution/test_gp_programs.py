@@ -286,7 +286,7 @@ def test_tuning_finds_what_logistic_regression_does(shape, terms):
 
 def test_shortenings_drop_each_part_in_turn():
     program = flattened(call(nodes.ADD, column(0), call(nodes.MULTIPLY, column(0, 2), constant(3))))
-    texts = [WRITER.text(parsed(shorter)) for shorter in breeding.shortenings(program)]
+    texts = [WRITER.text(parsed(shorter)) for shorter in breeding.shortenings(program, 10)]
     assert texts == ["a", "2 * a * (3)", "a + 2 * a", "a + 3"]
 
 

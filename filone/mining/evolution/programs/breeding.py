@@ -78,14 +78,14 @@ def breed(
                 break
 
 
-def shortenings(program: Nodes) -> Nodes:
-    """Every program that comes of putting an argument in the place of its function."""
-    shorter, count = np.zeros((2 * len(program), len(program)), nodes.NODE), 0
+def shortenings(program: Nodes, most: int) -> Nodes:
+    """The programs that come of putting an argument in the place of its function."""
+    shorter, count = np.zeros((min(len(program), most), len(program)), nodes.NODE), 0
     for at, (op, span, *_) in enumerate(program.tolist()):
         start = at + 1
         for kind in nodes.TAKES[op, : nodes.ARITY[op]]:
             stop = start + program[start]["span"]
-            if kind == nodes.RETURNS[op]:
+            if kind == nodes.RETURNS[op] and count < most:
                 kept = np.r_[:at, start:stop, at + span : len(program)]
                 shorter[count, : len(kept)] = program[kept]
                 link(shorter[count], len(kept))

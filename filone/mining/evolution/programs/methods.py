@@ -109,10 +109,8 @@ def _by_range(cuts: Floats, classes: Int32s) -> Callable[[Floats], Int32s]:
 
 def _slots(winner: Winner) -> tuple[Floats, Int32s]:
     """As the search filled them, from half of the rows. Neighbours of one class are joined."""
-    (_, labels, weights), edges = (
-        winner.sample,
-        np.arange(0.5 - losses.REACH, losses.REACH, dtype=float),
-    )
+    _, labels, weights = winner.sample
+    edges = np.arange(0.5 - losses.REACH, losses.REACH, dtype=float)
     half = slice((len(labels) + 1) // 2)
     slots = edges.searchsorted(winner.outputs()[half], side="right")
     counts, classes = np.zeros((losses.SLOTS, labels.max() + 1)), np.empty(losses.SLOTS, np.int64)

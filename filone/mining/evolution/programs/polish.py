@@ -61,7 +61,7 @@ def snapped(program: Nodes, columns: Columns, values: Floats) -> Nodes:
     for at, node in enumerate(program):
         if node["op"] == nodes.COLUMN:
             node["offset"] = node["offset"] and restored(node["index"], node["offset"])
-        elif is_threshold_test(program, at):
+        elif _is_threshold_test(program, at):
             column, op = program[at + 1]["index"], node["op"]
             for place, bound in enumerate(program[at + 2 : at + node["span"]]):
                 bound["weight"] = restored(column, bound["weight"])
@@ -71,7 +71,7 @@ def snapped(program: Nodes, columns: Columns, values: Floats) -> Nodes:
     return program
 
 
-def is_threshold_test(program: Nodes, at: int) -> bool:
+def _is_threshold_test(program: Nodes, at: int) -> bool:
     """Whether it compares a bare column with constants."""
     if program[at]["op"] not in TRUTHS:
         return False

@@ -19,9 +19,9 @@ LOG_LOSS, ERRORS, SLOT_ERRORS = map(nodes.integer, range(3))
 
 ERROR_WORTH = 3.0  # an error is taken for so much log loss, so that a node has one price
 STEPS, LAST_STEPS = 2, 20  # of tuning: for a child, and for the winner
-FINALISTS = 4  # shorter forms of the winner that are tuned on all the rows
+SHORTER, FINALISTS = 1000, 4  # forms of the winner tried in all; and each round, on all the rows
 WORST = 1e6  # cost of a row
-WORTH_A_THREAD = 300_000  # programs times rows
+WORTH_A_THREAD = 50_000  # programs times rows
 
 
 class Problem(NamedTuple):
@@ -84,12 +84,14 @@ class Programs(Species):
 
     def finished(self, genomes: Genomes) -> Nodes:
         """The first program, tuned on all the rows and rid of each part that does not pay."""
-        is_tuned = np.full(2 * self._habits.max_size, self._habits.tuning_rate > 0)
+        is_tuned = np.full(SHORTER, self._habits.tuning_rate > 0)
         program = nodes.trimmed(programs_of(genomes)[0])
         tuned = self._champion(program[None].copy(), program, is_tuned)
         shorter: Nodes | None = program if tuned is None else tuned
+        left = SHORTER
         while shorter is not None:
-            program, rivals = shorter, breeding.shortenings(shorter)
+            program, rivals = shorter, breeding.shortenings(shorter, left)
+            left -= len(rivals)
             self._tune(rivals, is_tuned, self._problem.tuning_rows, LAST_STEPS)
             finalists = rivals[self._costs(rivals).argsort(kind="stable")[:FINALISTS]]
             shorter = self._champion(finalists, program, is_tuned)

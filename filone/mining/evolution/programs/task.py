@@ -99,9 +99,8 @@ class Breeder:
         params, classes = self.params, len(task.bounds)
         rows = few = rows_of(searched)
         if rows.number > TUNING_ROWS:
-            few = rows_of(
-                self.sample(task.rows, task.labels, max(TUNING_ROWS, rows.number // TUNING_PART))
-            )
+            most = max(TUNING_ROWS, rows.number // TUNING_PART)
+            few = rows_of(self.sample(task.rows, task.labels, most))
         varied = np.flatnonzero(columns.spreads)
         grammar = Grammar(
             *(task.root, params.max_depth, few.columns, few.number),
