@@ -52,6 +52,7 @@ class News:
                         else:
                             self._rouse_all()
             await asyncio.sleep(RETRY_SECONDS)
+            self._rouse_all()
 
     def close(self) -> None:
         """Ends every `follow`."""
