@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -51,6 +52,7 @@ def score_trial(
     if (test := separate_rows(source, evaluation, context)) is None:
         held = evaluation.test_rows(training.classes, context.seed, fold)
         training, test = training.take(np.flatnonzero(~held)), training.take(np.flatnonzero(held))
+    _load_kernels(params.candidates[number].algorithm)
     began = time.perf_counter()
     trained = train(params.candidates[number].params, training, context)
     seconds = time.perf_counter() - began
@@ -63,6 +65,17 @@ def score_trial(
         seconds=seconds,
     )
     return Parcel(score._asdict())
+
+
+@cache
+def _load_kernels(name: str) -> None:
+    """Or a process's first fit would seem slow, for compiling or loading them."""
+    from filone.mining.catalogue import CATALOGUE  # which imports this module
+
+    entry = CATALOGUE[name]
+    sample = LABELLED.prepare(LABELLED.sample, LABELLED.sample_input, lambda _: None)
+    for example in entry.examples:
+        train(entry.params(**example), sample, Context())
 
 
 def among(entries: Iterable[Algorithm[Any, Any]]) -> Algorithm[Comparison, Labelled]:
