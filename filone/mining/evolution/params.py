@@ -78,10 +78,14 @@ class Evolving(Params):
     def _leave_room_for_children(self) -> Self:
         if self.elite >= self.population:
             raise ValueError(f"`elitism` must be below the `population` of {self.population}")
-        if self.islands > 1 and self.migrants > self.population - max(self.elite, 1):
+        room = self.population - max(self.elite, 1)
+        if self.islands > 1 and self.migrants > room:
+            if "migrants" not in self.model_fields_set:
+                self.migrants = room
+                return self
             raise ValueError(
                 f"{self.migrants} `migrants` would replace the elite of a `population` of "
-                f"{self.population}; send fewer"
+                f"{self.population}; send at most {room}"
             )
         return self
 

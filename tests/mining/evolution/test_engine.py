@@ -193,6 +193,12 @@ def test_a_long_history_is_thinned_and_keeps_its_end():
     assert len(history) <= 10 and history[-1]["generation"] == 95
 
 
+def test_the_usual_migrants_give_way_to_a_small_population():
+    assert Crossing(population=4, elitism=3, islands=2).migrants == 1
+    with pytest.raises(ValidationError, match="send at most 1"):
+        Crossing(population=4, elitism=3, islands=2, migrants=2)
+
+
 def test_an_elite_that_leaves_no_room_is_refused():
     with pytest.raises(ValidationError, match="below the `population`"):
         Crossing(population=5, elitism=5)

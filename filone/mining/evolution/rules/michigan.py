@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import count
 
 import numpy as np
 from numpy.random import Generator
@@ -29,8 +30,6 @@ from filone.mining.evolution.strings import paternal_genes
 NEWCOMERS = 0.2  # of the children that are tuned, those that start afresh from an example
 SHARE_A_RULE = 0.1  # of the progress and the time budget that are left
 NO_CLASS = -1
-
-Run = tuple[int, tuple[float, float]]  # its number and its share
 
 
 @dataclass(frozen=True)
@@ -78,17 +77,20 @@ def covering_lists(criteria: Criteria, params: GaRulesParams, evolution: Evoluti
     """Which class is best left to the default rule shows only at the end, so two are tried."""
     commonest = np.argsort(-criteria.survey.class_rows, kind="stable").tolist()
     spared = [commonest[0], commonest[1] if criteria.survey.classes == 2 else NO_CLASS]
+    numbers = count()
     return [
-        _covering_list(criteria, params, evolution, label, _runs(attempt, len(spared), criteria))
+        _covering_list(
+            criteria, params, evolution, label, numbers, _shares(attempt, len(spared), criteria)
+        )
         for attempt, label in enumerate(spared)
     ]
 
 
-def _runs(attempt: int, attempts: int, criteria: Criteria) -> Iterator[Run]:
+def _shares(attempt: int, attempts: int, criteria: Criteria) -> Iterator[tuple[float, float]]:
     """How many rules it will take is not known, so each gets a share of what is left."""
     for rule in range(criteria.most_rules):
         start, stop = (attempt + 1 - (1 - SHARE_A_RULE) ** done for done in (rule, rule + 1))
-        yield attempt * criteria.most_rules + rule, (start / attempts, stop / attempts)
+        yield start / attempts, stop / attempts
 
 
 def _covering_list(
@@ -96,17 +98,18 @@ def _covering_list(
     params: GaRulesParams,
     evolution: Evolution,
     spared: int,
-    runs: Iterable[Run],
+    numbers: Iterator[int],
+    shares: Iterable[tuple[float, float]],
 ) -> Ints:
     """Ends when one class is left, or when the best rule is of no use."""
     grid = criteria.survey.grid
     rules = np.empty((0, len(grid.columns) + 1), np.int64)
     left, totals, bench = grid.everyone.copy(), criteria.survey.class_rows.copy(), Bench.of(grid)
-    for number, share in runs:
+    for share in shares:
         if np.count_nonzero(totals) < 2:
             break
         species = SingleRules(criteria, params, left, totals, spared)
-        best = evolution.run(species, number, share).best
+        best = evolution.run(species, next(numbers), share).best
         if not best.legal[0]:
             break
         (rule,) = best.genomes[0]

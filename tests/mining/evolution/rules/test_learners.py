@@ -140,6 +140,12 @@ def test_many_small_rules_on_one_column(learner):
     assert (learned.summary["training_accuracy"], learned.summary["size"]) == (1, 12)
 
 
+def test_michigan_runs_count_from_zero():
+    table = pa.table({"x": range(60), "y": sorted("abc" * 20)})
+    runs = {row["run"] for row in rows_of(Learned("michigan", table).result.tables["history"])}
+    assert runs == {0, 1, 2, 3}
+
+
 def test_a_bound_has_few_digits():
     table = pa.table({"x": [0.123456, 0.276543] * 15, "y": ["a", "b"] * 15})
     assert Learned("michigan", table).texts[0].split()[3] == "0.2"
