@@ -15,6 +15,7 @@ from filone.settings import MB
 MOST_LABELS = 1 << 16
 USUAL_WORK = 12_000_000_000  # hgmeans's generations, times its effort on one child
 BYTES_A_GENE = 8  # parents, children, and two copies while they are ranked
+BYTES_A_COORDINATE = 32  # likewise
 
 
 class GeneticMeans(CountedParams, ga.Evolving):
@@ -32,6 +33,16 @@ class LabelStringParams(GeneticMeans):
     elitism: ga.Elitism = 0
     mutation_rate: ga.Rate = Field(0.05, description="The chance that a row's label is redrawn.")
     kmeans_operator: bool = Field(True, description="Give every child one step of k-means.")
+
+    @classmethod
+    def respell(cls, given: dict[str, Any]) -> dict[str, Any]:
+        for name in ("crossover", "crossover_rate"):
+            if name in given:
+                raise ValueError(
+                    f"{cls.genome} has no use for `{name}`, since a step of k-means takes the "
+                    "place of crossover. Leave it out, or use hgmeans"
+                )
+        return given
 
     def check(self, facts: Facts) -> None:
         super().check(facts)
@@ -58,14 +69,14 @@ class HgMeansParams(GeneticMeans, ga.Crossing):
 
     population: ga.Population = 20
     generations: Annotated[
-        ga.Generations, Field(description="By default, as many as take about ten seconds.")
+        ga.Generations, Field(description="By default, fewer for more data, and at least 10.")
     ] = 5000
     stall: Annotated[ga.Stall, Field(description="By default 100 + 4k, and at most 500.")] = 500
     tournament_size: ga.TournamentSize = 2
     elitism: ga.Elitism = 0.5
     crossover: Annotated[
-        Literal["matching"],
-        Field(description="Pairs the parents' centres; keeps one of each pair."),
+        Literal["matching", "one_point", "two_point", "uniform"],
+        Field(description="Which of each matched pair of centres is kept; `matching` is uniform."),
     ] = "matching"
     crossover_rate: ga.CrossoverRate = 1
     mutation_rate: ga.Rate = Field(1, description="The chance that a child has a centre moved.")
@@ -73,7 +84,14 @@ class HgMeansParams(GeneticMeans, ga.Crossing):
     def check(self, facts: Facts) -> None:
         super().check(facts)
         k, given = self.ks[-1] or 1, self.model_fields_set
-        work = facts.profile.rows * (len(facts.input.columns or ()) + 8) * (k + 30)
+        columns = len(facts.input.columns or ())
+        needed = 8 * k * k + BYTES_A_COORDINATE * self.population * self.islands * k * columns
+        if needed > facts.max_bytes:
+            raise InvalidError(
+                f"Holding and matching the individuals' centres takes {needed // MB:,} MB, above "
+                "this job's limits.memory_mb. Lower k or the population, or use kmeans."
+            )
+        work = facts.profile.rows * (columns + 8) * (k + 30)
         if "generations" not in given and self.time_budget is None:
             self.generations = min(max(USUAL_WORK // work, 10), self.generations)
         if "stall" not in given:

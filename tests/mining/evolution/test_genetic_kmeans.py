@@ -57,6 +57,23 @@ def test_hgmeans_reaches_a_published_error_that_kmeans_misses(shared):
     assert clustered("kmeans", points, k=30, refine=False).summary["sse"] > published * 1.001
 
 
+@pytest.mark.parametrize("shape", [(300, 60), (10_500, 2)])
+def test_hgmeans_is_never_worse_than_kmeans(shape):
+    points = np.random.default_rng(0).normal(size=shape)
+    for seed in range(3):
+        evolved = clustered("hgmeans", points, seed, k=25, population=2, generations=1)
+        assert (
+            evolved.summary["sse"] <= clustered("kmeans", points, seed, k=25).summary["sse"] + 1e-9
+        )
+        gaps = ((points[:, None] - centres_of(evolved)) ** 2).sum(axis=2)
+        assert evolved.summary["converged"] and (labels_of(evolved) == gaps.argmin(axis=1)).all()
+
+
+def test_gka_says_why_it_takes_no_crossover():
+    with pytest.raises(ValueError, match="fgka has no use for `crossover_rate`"):
+        FgkaParams(k=2, crossover_rate=0.9)
+
+
 @settings(max_examples=8)
 @given(scattered(fewest=4, most=7), st.sampled_from(["gka", "fgka", "hgmeans"]))
 def test_the_result_is_the_best_of_all_partitions(points, algorithm):
@@ -113,11 +130,12 @@ def test_the_wheels_follow_their_papers():
     assert shares == pytest.approx([*(120 - errors[:6]), 108 * 2 / 3])
 
 
-def test_crossover_keeps_one_centre_of_each_matched_pair():
+@pytest.mark.parametrize("kind", ["matching", "one_point", "two_point", "uniform"])
+def test_crossover_keeps_one_centre_of_each_matched_pair(kind):
     random = np.random.default_rng(0)
     mother = np.arange(40.0)[:, None] * 10
     child = mother.copy()
-    cross(child, random.permutation(mother + 1), random)
+    cross(child, random.permutation(mother + 1), kind, random)
     assert set((child - mother).ravel()) == {0, 1}
 
 

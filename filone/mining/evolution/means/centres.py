@@ -6,18 +6,22 @@ from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 
 from filone.arrays import Floats, Ints
+from filone.data.points import Points
+from filone.mining.clustering.kmeans import KMeansParams
+from filone.mining.clustering.methods.breathing import ROUGH
 from filone.mining.clustering.methods.lloyd import Solution, lloyd
+from filone.mining.clustering.methods.means import Means
 from filone.mining.clustering.methods.starts import plus_plus
 from filone.mining.clustering.space import Space
 from filone.mining.context import Context
 from filone.mining.evolution.batches import batches, by_chance
 from filone.mining.evolution.genetic_kmeans import HgMeansParams
 from filone.mining.evolution.species import NO_FATHER, Genomes, Scores, Species
-from filone.threads import Threads
+from filone.mining.evolution.strings import paternal_genes
 
 ITERATIONS = 10_000
 DRIFT = 0.2  # the most that a mutation changes an individual's greed
-_QUIET = Context()
+EXACT_ROWS = 10_000  # with more, the last rows take hundreds of iterations to settle, for nothing
 
 
 class Centres(Species):
@@ -26,17 +30,23 @@ class Centres(Species):
     minimises = True
     shuns_clones = True
 
-    def __init__(self, points: Floats, k: int, params: HgMeansParams, threads: Threads) -> None:
-        self._k, self._params, self._threads = k, params, threads
-        self._space = Space(points, threads)
-        self._work = points.size * k
+    def __init__(self, points: Points, k: int, params: HgMeansParams, context: Context) -> None:
+        self._points, self._k, self._params, self._threads = points, k, params, context.threads
+        self._quiet = Context(context.seed, threads=context.threads)
+        self._space = Space(points.values, context.threads)
+        self._work = points.values.size * k
+        self._tolerance = ROUGH if len(points) > EXACT_ROWS else 0
 
     def create(self, count: int, random: Generator) -> Genomes:
+        """One is the answer of `kmeans`, so that the result is never worse than that."""
+        means = Means(self._points, KMeansParams(k=self._k), self._quiet)
         starts = self._threads.map(
             lambda seed: plus_plus(self._space, self._k, Generator(SFC64(seed))),
-            random.integers(1 << 63, size=count),
+            random.integers(1 << 63, size=count - 1),
         )
-        return np.array(starts), random.random(count)
+        return np.array([means.cluster(self._k, self._quiet).centres, *starts]), random.random(
+            count
+        )
 
     def breed(self, parents: Genomes, mothers: Ints, fathers: Ints, random: Generator) -> Genomes:
         centres, greed = (array[mothers] for array in parents)
@@ -44,7 +54,7 @@ class Centres(Species):
         def vary(part: slice, random: Generator) -> None:
             for child in range(part.start, part.stop):
                 if (father := fathers[child]) != NO_FATHER:
-                    cross(centres[child], parents[0][father], random)
+                    cross(centres[child], parents[0][father], self._params.crossover, random)
                     greed[child] = (greed[child] + parents[1][father]) / 2
                 if self._k > 1 and random.random() < self._params.mutation_rate:
                     greed[child] = min(max(greed[child] + random.uniform(-DRIFT, DRIFT), 0), 1)
@@ -58,20 +68,22 @@ class Centres(Species):
 
         def settle(part: slice) -> None:
             for one in range(part.start, part.stop):
-                solution = lloyd(self._space, centres[one], ITERATIONS, _QUIET)
+                solution = lloyd(
+                    self._space, centres[one], ITERATIONS, self._quiet, self._tolerance
+                )
                 centres[one], errors[one] = solution.centres, solution.sse
 
         self._threads.map(settle, batches(len(centres), 4 * self._work))
         return Scores(-errors)
 
     def solution(self, best: Genomes) -> Solution:
-        return lloyd(self._space, best[0][0], ITERATIONS, _QUIET)
+        return lloyd(self._space, best[0][0], ITERATIONS, self._quiet)
 
 
-def cross(child: Floats, father: Floats, random: Generator) -> None:
+def cross(child: Floats, father: Floats, crossover: str, random: Generator) -> None:
     """Pairs the centres at the least total distance, and keeps either of each pair."""
     _, partners = linear_sum_assignment(cdist(child, father))
-    paternal = random.random(len(child)) < 0.5
+    (paternal,) = paternal_genes(crossover.replace("matching", "uniform"), 1, len(child), random)
     child[paternal] = father[partners[paternal]]
 
 

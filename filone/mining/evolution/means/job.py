@@ -14,13 +14,15 @@ from filone.mining.evolution.genetic_kmeans import GeneticMeans
 from filone.mining.evolution.means.centres import Centres
 from filone.mining.evolution.means.labels import FastLabels, Labels
 
-SPECIES: dict[str, type[Labels | Centres]] = {"gka": Labels, "fgka": FastLabels, "hgmeans": Centres}
+STRINGS = {"gka": Labels, "fgka": FastLabels}
 
 
 def species_of(
     source: Source[Points], params: Any, fields: dict[str, Any], context: Context
 ) -> Labels | Centres:
-    return SPECIES[params.genome](source.whole().values, fields["k"], params, context.threads)
+    if params.genome not in STRINGS:
+        return Centres(source.whole(), fields["k"], params, context)
+    return STRINGS[params.genome](source.whole().values, fields["k"], params, context.threads)
 
 
 def cluster(source: Source[Points], params: GeneticMeans, k: int, context: Context) -> Clustering:
