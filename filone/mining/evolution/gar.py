@@ -37,6 +37,13 @@ class GarParams(RuleParams, ga.Crossing):
         le=1,
         description="The most that two itemsets may share, of the rows in either.",
     )
+    min_interval_lift: float = Field(
+        1.2,
+        ge=0,
+        le=1e6,
+        description="The least lift between each item and the rest of its itemset. At 0, as in the "
+        "paper, unrelated columns make itemsets too.",
+    )
 
     generations: ga.Generations = 200
     stall: ga.Stall = 60

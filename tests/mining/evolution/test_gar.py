@@ -6,7 +6,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from filone.data.input import Input
 from filone.mining.catalogue import CATALOGUE
+from filone.mining.context import Context
+from filone.mining.evolution.intervals.covers import FIRST_INTERVAL, least_lift
+from filone.mining.memory import MemorySource
 from tests.support.boxes import planted
 from tests.support.clusters import table_of
 from tests.support.mining import basket_table, mine, rows_of
@@ -79,7 +83,9 @@ def test_fitness_is_the_four_terms_with_the_given_weights():
     points = np.random.default_rng(0).random((300, 3))
     weights = {"marked_weight": 0.3, "amplitude_weight": 0.2, "attributes_weight": 0.9}
     table = table_of(points)
-    result = gar(table, min_support=0.1, amplitude_factor=1.5, **weights, **QUICK)
+    result = gar(
+        table, min_support=0.1, amplitude_factor=1.5, min_interval_lift=0, **weights, **QUICK
+    )
     marked, caps = set(), dict(zip(table.column_names, np.ptp(points, axis=0) / 1.5, strict=True))
     for itemset in rows_of(result.tables["itemsets"]):
         covered = holders(table.to_pylist(), itemset["items"])
@@ -113,6 +119,53 @@ def test_a_rule_is_reported_once_and_no_interval_covers_everything():
         )
         assert (rule["support"], rule["confidence"], rule["lift"]) == (0.5, 1, 2)
         assert "y=[10,20]" not in str(rules) and "x=[1,4]" not in str(rules)
+
+
+def source_of(table):
+    return MemorySource(CATALOGUE["gar"].form, table, Input(columns=table.column_names))
+
+
+def warned(table, **params):
+    entry, warnings = CATALOGUE["gar"], []
+    result = entry.run(source_of(table), entry.params(**params), Context(warn=warnings.append))
+    return result, " ".join(warnings)
+
+
+@pytest.mark.parametrize("length", [2, 3, 5])
+def test_the_least_lift_is_that_of_a_direct_count(length):
+    random = np.random.default_rng(length)
+    columns = source_of(table_of(random.random((700, 5)) + random.random((700, 1)))).whole().columns
+    box = np.zeros((5, 2), np.int32)
+    box[:length] = np.column_stack(
+        [random.integers(0, 200, length), random.integers(500, 700, length)]
+    )
+    held = ((box[:, :1] <= columns.places) & (columns.places < box[:, 1:]))[:length]
+    lifts = [held[n][np.delete(held, n, 0).all(0)].mean() / held[n].mean() for n in range(length)]
+    scratch = np.empty((FIRST_INTERVAL + 5, columns.first_rows.shape[2]), np.uint64)
+    assert least_lift(columns, box, scratch) == pytest.approx(min(lifts))
+
+
+@pytest.mark.parametrize(("draw", "others"), [("lognormal", 6), ("normal", 60)])
+def test_unrelated_columns_stay_out_of_itemsets(draw, others):
+    random = np.random.default_rng(0)
+    points = getattr(random, draw)(size=(4000, 2 + others))
+    points[:, 1] = points[:, 0] + random.normal(size=4000) / 4
+    result, warnings = warned(table_of(points), max_itemsets=3)
+    itemsets = rows_of(result.tables["itemsets"])
+    assert [[i["column"] for i in row["intervals"]] for row in itemsets] == [["x0", "x1"]] * 3
+    assert min(rule["lift"] for rule in rows_of(result.tables["rules"])) >= 1.2 and not warnings
+
+
+def test_with_nothing_related_frequent_itemsets_come_with_a_warning():
+    table = table_of(np.indices((30, 30)).reshape(2, -1).T * 1.0)
+    result, warnings = warned(table, max_itemsets=2)
+    assert result.summary["itemsets"] == 2 and "may be unrelated" in warnings
+
+
+def test_finding_nothing_tells_the_support_that_was_within_reach():
+    table = pa.table({"a": [*"xxxxxyyyyy"], "b": [*"pppqqrrqqq"]})
+    result, warnings = warned(table, min_support=0.5)
+    assert result.summary["itemsets"] == 0 and "holds 3 rows, a support of 0.3" in warnings
 
 
 def labelled_boxes():

@@ -43,7 +43,8 @@ class Boxes(Species):
     def create(self, count: int, random: Generator) -> Genomes:
         boxes = np.zeros((count, len(self._data.features), 2), np.int32)
         rows = random.choice(self.unmarked(), count)
-        operators.create(self._data.columns, self._goal, boxes, rows, random)
+        pairs = self._goal.pairs.draw(count // 2, random)
+        operators.create(self._data.columns, self._goal, boxes, rows, pairs, random)
         return boxes, np.full(count, np.nan), np.zeros(count, bool), rows
 
     def breed(self, parents: Genomes, mothers: Ints, fathers: Ints, random: Generator) -> Genomes:

@@ -12,22 +12,52 @@ from filone.mining.compiled.bits import intersect, lowest_bit
 from filone.mining.compiled.kernel import kernel
 
 ONE = np.uint64(1)
+EVERY, NEARLY, SPARE, FIRST_INTERVAL = range(4)  # NEARLY is the rows in all intervals but one
 
 
 @kernel
 def cover(columns: Sorted, box: Int32s, bits: Words) -> None:
-    """Takes whole steps of places from the bitsets, then clears the rows that they overshoot by."""
-    step, rows = columns.step, columns.rows
     bits[:] = ~np.uint64(0)
     for column in range(len(box)):
-        low, high = box[column, 0], box[column, 1]
-        if high:
-            first, last = low // step, (high + step - 1) // step
-            before, through = columns.first_rows[column, first], columns.first_rows[column, last]
-            for word in range(len(bits)):
-                bits[word] &= through[word] & ~before[word]
-            _clear(bits, rows[column, first * step : low])
-            _clear(bits, rows[column, high : last * step])
+        if box[column, 1]:
+            _narrow(columns, column, box[column, 0], box[column, 1], bits)
+
+
+@kernel
+def _narrow(columns: Sorted, column: int, low: int, high: int, bits: Words) -> None:
+    """Takes whole steps of places from the bitsets, then clears the rows that they overshoot by."""
+    step, rows = columns.step, columns.rows
+    first, last = low // step, (high + step - 1) // step
+    before, through = columns.first_rows[column, first], columns.first_rows[column, last]
+    for word in range(len(bits)):
+        bits[word] &= through[word] & ~before[word]
+    _clear(bits, rows[column, first * step : low])
+    _clear(bits, rows[column, high : last * step])
+
+
+@kernel
+def least_lift(columns: Sorted, box: Int32s, scratch: Words) -> float:
+    """Between any one of two or more intervals and the rest, which must cover a row together.
+
+    `scratch` has a bitset for each interval, after the first three.
+    """
+    scratch[:FIRST_INTERVAL], end = ~np.uint64(0), FIRST_INTERVAL
+    every, nearly = scratch[EVERY], scratch[NEARLY]
+    for column in range(len(box)):
+        if box[column, 1]:
+            own, end = scratch[end], end + 1
+            own[:] = ~np.uint64(0)
+            _narrow(columns, column, box[column, 0], box[column, 1], own)
+            for word in range(len(own)):
+                nearly[word] = nearly[word] & own[word] | every[word]
+                every[word] &= own[word]
+    covered = intersect(scratch, EVERY, EVERY, scratch, SPARE)
+    near, least = intersect(scratch, NEARLY, NEARLY, scratch, SPARE), np.inf
+    for interval in range(FIRST_INTERVAL, end):
+        rest = covered + near - intersect(scratch, NEARLY, interval, scratch, SPARE)
+        alone = intersect(scratch, interval, interval, scratch, SPARE)
+        least = min(least, covered * columns.rows.shape[1] / (rest * alone))
+    return least
 
 
 @kernel

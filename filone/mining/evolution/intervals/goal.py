@@ -11,6 +11,7 @@ from filone.data.ordered import Ordered
 from filone.mining.associations.constraints import Focus, SideLimits, side_limits
 from filone.mining.associations.params import least_count
 from filone.mining.evolution.gar import GarParams
+from filone.mining.evolution.intervals.pairs import Pairs
 
 
 class Goal(NamedTuple):
@@ -20,6 +21,7 @@ class Goal(NamedTuple):
     is_numeric: Bools  # by column
     caps: Floats  # by column, half the widest interval; halves cannot overflow
     category_amplitude: Floats  # by column
+    pairs: Pairs
     usable: Bools  # by kind
     groups: Ints  # by kind, a bit for each required group that it is in
     required: int
@@ -27,6 +29,7 @@ class Goal(NamedTuple):
     shortest: int
     longest: int
     max_overlap: float
+    min_lift: float  # between each item and the rest
     weights: tuple[float, float, float]  # marked, amplitude, attributes
 
 
@@ -53,6 +56,7 @@ def goal_of(
         is_numeric,
         halves / params.amplitude_factor,
         np.minimum(params.amplitude_factor / np.maximum(np.diff(first_kind), 1), 1),
+        Pairs.of(data.columns),
         focus.allowed & (kinds.counts >= min_count) & (varies | (kinds.counts < len(data))),
         (focus.groups << np.arange(len(focus.groups))[:, None]).sum(axis=0),
         (1 << len(focus.groups)) - 1,
@@ -60,6 +64,7 @@ def goal_of(
         min(sides, params.longest),
         params.longest,
         params.max_overlap,
+        params.min_interval_lift,
         (params.marked_weight, params.amplitude_weight, params.attributes_weight),
     )
     return goal, (left, right)

@@ -7,11 +7,19 @@ from filone.arrays import Bools, Floats, Int32s, Ints, Words
 from filone.data.ordered import Sorted
 from filone.mining.compiled.bits import intersect
 from filone.mining.compiled.kernel import kernel
-from filone.mining.evolution.intervals.covers import cover, some_row, span, tighten
+from filone.mining.evolution.intervals.covers import (
+    FIRST_INTERVAL,
+    cover,
+    least_lift,
+    some_row,
+    span,
+    tighten,
+)
 from filone.mining.evolution.intervals.goal import Goal
 
 COVER, SPARE, MARKED, EARLIER = range(4)  # the rows of a scorer's bitsets
 ADD, DROP = 0.2, 0.1  # shares of mutations; the rest move bounds
+ANY = np.int64(-1)  # column
 LONGEST_MOVE = 0.3  # as a share of the rows; the shortest is one value
 
 
@@ -22,24 +30,31 @@ def kind_of(columns: Sorted, goal: Goal, column: int, place: int) -> int:
 
 
 @kernel
-def create(columns: Sorted, goal: Goal, boxes: Int32s, rows: Ints, random: Generator) -> None:
-    """Each box lies around its row."""
+def create(
+    columns: Sorted, goal: Goal, boxes: Int32s, rows: Ints, pairs: Ints, random: Generator
+) -> None:
+    """Each box lies around its row. The first few start with the columns in `pairs`."""
     most = min(goal.longest, boxes.shape[1])
     for one in range(len(boxes)):
-        for _ in range(goal.shortest + int(random.random() ** 2 * (most - goal.shortest + 1))):
-            _add(columns, goal, boxes[one], rows[one], random)
+        for held in range(goal.shortest + int(random.random() ** 2 * (most - goal.shortest + 1))):
+            wanted = pairs[one, held] if one < len(pairs) and held < 2 else ANY
+            _add(columns, goal, boxes[one], rows[one], wanted, random)
 
 
 @kernel
-def _add(columns: Sorted, goal: Goal, box: Int32s, row: int, random: Generator) -> None:
-    """An interval around the row's value, in a column that the box lacks."""
+def _add(
+    columns: Sorted, goal: Goal, box: Int32s, row: int, wanted: int, random: Generator
+) -> None:
+    """An interval around the row's value, in a column that the box lacks: `wanted`, if it can."""
     chosen, seen = -1, 0
     for column in range(len(box)):
         place = columns.places[column, row]
         is_open = not box[column, 1] and place < columns.known[column]
         if is_open and goal.usable[kind_of(columns, goal, column, place)]:
             seen += 1
-            chosen = column if random.random() * seen < 1 else chosen
+            chosen = column if column == wanted or random.random() * seen < 1 else chosen
+            if column == wanted:
+                break
     if chosen >= 0:
         values = columns.values[chosen, : columns.known[chosen]]
         value = values[columns.places[chosen, row]]
@@ -63,11 +78,11 @@ def mutate(
         column = held[int(random.random() * length)]
         is_addable = length < min(goal.longest, len(box))
         if way < ADD and is_addable:
-            _add(columns, goal, box, rows[one], random)
+            _add(columns, goal, box, rows[one], ANY, random)
         elif way < ADD + DROP or not goal.is_numeric[column]:
             box[column] = 0
             if length <= goal.shortest or random.random() < 0.5:
-                _add(columns, goal, box, rows[one], random)
+                _add(columns, goal, box, rows[one], ANY, random)
         else:
             _move(columns.values[column, : columns.known[column]], box[column], random)
 
@@ -109,6 +124,7 @@ def score(
     """Of the boxes whose fitness is NaN. An illegal one scores by how near it is to being legal."""
     size, (marked_weight, amplitude_weight, attributes_weight) = columns.rows.shape[1], goal.weights
     sizes = [intersect(bitsets, n, n, bitsets, SPARE) for n in range(len(bitsets))]
+    scratch = np.empty((FIRST_INTERVAL + goal.longest, bitsets.shape[1]), np.uint64)
     for one in range(len(boxes)):
         if not np.isnan(fitness[one]):
             continue
@@ -125,6 +141,8 @@ def score(
         for earlier in range(EARLIER, len(bitsets) if marked > goal.max_overlap * covered else 0):
             shared = intersect(bitsets, COVER, earlier, bitsets, SPARE)
             fault += max(shared / (covered + sizes[earlier] - shared) - goal.max_overlap, 0)
+        if goal.min_lift and length > 1 and covered:
+            fault += max(1 - least_lift(columns, box, scratch) / goal.min_lift, 0)
         legal[one] = fault == 0
         fitness[one] = -marked_weight - amplitude_weight - fault
         if legal[one]:

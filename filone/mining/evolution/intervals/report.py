@@ -58,7 +58,9 @@ class Found:
         boxes: list[Int32s],
         fitness: list[float],
         target: str | None,
+        if_empty: str,
     ) -> None:
+        self._if_empty = if_empty
         self._data, self._goal, self._fitness, self._target = data, goal, fitness, target
         itemsets = [[Item(n, *pair) for n, pair in enumerate(b.tolist()) if pair[1]] for b in boxes]
         self._items = sorted({item for itemset in itemsets for item in itemset})
@@ -82,7 +84,7 @@ class Found:
         tables = {"itemsets": self._itemsets_table(counts, params.amplitude_factor)}
         if params.rules:
             tables["rules"] = self._rules(counts, census, least, params, sides, context)
-        findings = Findings(least, tables | {"history": history}, if_empty=_NOTHING)
+        findings = Findings(least, tables | {"history": history}, if_empty=self._if_empty)
         result = rule_result(findings, census, params, context, summary)
         previews = result.previews | HISTORY_PREVIEW | {"itemsets": Preview("-fitness")}
         return replace(result, previews=previews, model=self._model() if params.rules else None)
@@ -164,9 +166,3 @@ class Found:
             {"preparation": None, "columns": [f.name for f in features], "items": items}
         )
         return Model({feature.name: feature.type for feature in features}, learned, ("rules",))
-
-
-_NOTHING = (
-    "No itemset was found. Lower min_support or amplitude_factor, loosen the constraints, or give "
-    "at least two columns that vary."
-)
