@@ -32,7 +32,8 @@ REDUCTION = 3
 ROWS_PER_CLUSTER = 20  # with fewer, a small cluster is no sign of outliers
 NEAR_K = 3  # times k
 TINY = 0.1  # of the mean size of k clusters
-SHRINKS, OUTLIER_STAGES = (0.3, 0.2, 0.1, 0.6), (0.06, 0.03, 0.25)  # the usual ones first
+SHRINKS = (0.3, 0.2, 0.1, 0.4, 0.6)  # the usual one first
+OUTLIER_STAGES = (0.06, 0.03, 0.015, 0.25)
 GRAPH_ROWS = 4000  # or up to twice that, are enough to judge by
 CLEAN = 0.05  # over √rows: a cost of cutting that leaves nothing to gain by other settings
 
