@@ -7,6 +7,7 @@ import re
 import shutil
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import suppress
 from html import escape, unescape
 
@@ -15,6 +16,7 @@ import pyarrow as pa
 import pytest
 
 from filone.mining.catalogue import CATALOGUE
+from filone_service.turns import MOST_REQUESTS
 from tests.conftest import require
 from tests.support.plots import blobs, csv_of, texts_of
 from tests.support.service import checked, refusal, running, until
@@ -130,6 +132,22 @@ def test_a_saved_report_shows_in_chromium_as_text_and_asks_for_nothing(
     expected = [*MARKUP, *marked_up["warnings"], "<img src=x>", "params.criterion", "right 100%"]
     assert marked_up["warnings"] and [text for text in expected if text not in seen["text"]] == []
     assert escape(MARKUP[1]) in response.text
+
+
+def test_an_owners_many_plots_are_capped_and_do_not_hold_up_anothers(tenants):
+    ann, bob, data = tenants.of("ann"), tenants.of("bob"), csv_of(blobs(30, 2))
+    anns, bobs = (
+        each.run(each.upload(data), "kmeans", {"k": 1})["result"]["plots"]["sizes"]
+        for each in (ann, bob)
+    )
+    with ThreadPoolExecutor(2 * MOST_REQUESTS - 10) as threads:
+        asked = [threads.submit(ann.get, anns) for _ in range(2 * MOST_REQUESTS - 10)]
+        refused = next(each.result() for each in as_completed(asked) if each.result().is_error)
+        assert bob.get(bobs).status_code == 200
+        assert sum(not each.done() for each in asked) > MOST_REQUESTS / 2
+    assert "waiting for 50 plots" in refusal(refused, 429) and refused.headers["retry-after"]
+    assert sum(each.result().is_success for each in asked) >= MOST_REQUESTS
+    assert ann.get(anns).status_code == 200
 
 
 def test_a_dead_painter_is_replaced(service, marked_up):

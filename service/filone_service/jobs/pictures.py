@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from functools import partial
 from typing import Any
 
 from fastapi import APIRouter, FastAPI, Response
@@ -12,7 +13,7 @@ from filone.errors import ConflictError, FiloneError, NotFoundError, suggestion
 from filone.plots.chart import Format
 from filone.plots.finished import Finished
 from filone.plots.registry import PLOTS, plots_of
-from filone.plots.studio import Picture, Studio
+from filone.plots.studio import PAINTERS, Picture, Studio
 from filone.report.page import POLICY, report
 from filone.store.blobs import Blob
 from filone.store.parcels import read_parcel
@@ -21,6 +22,7 @@ from filone.store.tables import DATA, open_table
 from filone_service.jobs.results import result_table, succeeded_job
 from filone_service.jobs.schemas import PREFIX
 from filone_service.routing import Call, Route
+from filone_service.turns import Turns
 
 MEDIA_TYPES: dict[Format, str] = {"svg": "image/svg+xml", "png": "image/png"}
 _HEADERS = {"Content-Security-Policy": POLICY, "X-Content-Type-Options": "nosniff"}
@@ -30,7 +32,7 @@ _FILE = {"schema": {"type": "string", "format": "binary"}}
 @asynccontextmanager
 async def _open_studio(_: FastAPI) -> AsyncIterator[dict[str, Any]]:
     studio = Studio()
-    yield {"studio": studio}
+    yield {"studio": studio, "plot_turns": Turns("plots and reports", PAINTERS)}
     await asyncio.to_thread(studio.close)
 
 
@@ -47,7 +49,8 @@ async def get_job_plot(call: Call, id: str, name: str, format: Format) -> Respon
     job = _finished(call, await succeeded_job(call, id))
     if name not in (names := plots_of(job.listing)):
         raise NotFoundError(f"The job has no plot '{name}'. {suggestion(name, names)}")
-    picture = await _draw(call, job, name, format)
+    with call.state.plot_turns.admit(call.owner) as places:
+        picture = await _draw(call, places, job, name, format)
     return Response(picture.content, headers=_HEADERS, media_type=MEDIA_TYPES[format])
 
 
@@ -57,30 +60,29 @@ async def get_job_report(call: Call, id: str) -> Response:
     record = await succeeded_job(call, id)
     job, dataset = _finished(call, record), await _dataset_name(call, record.spec["dataset"])
 
-    async def picture_or_reason(name: str) -> Picture | FiloneError:
+    async def picture_or_reason(places: asyncio.Semaphore, name: str) -> Picture | FiloneError:
         try:
-            return await _draw(call, job, name, "svg")
+            return await _draw(call, places, job, name, "svg")
         except ConflictError as reason:
             return reason
 
     names = plots_of(job.listing)
-    pictures = await asyncio.gather(*map(picture_or_reason, names))
     assert record.finished_at
-    page = await asyncio.to_thread(
-        report,
-        job,
-        id=id,
-        dataset=dataset,
-        ended=record.finished_at,
-        warnings=record.warnings,
-        pictures=dict(zip(names, pictures, strict=True)),
+    write = partial(
+        report, job, id=id, dataset=dataset, ended=record.finished_at, warnings=record.warnings
     )
+    with call.state.plot_turns.admit(call.owner) as places:
+        drawn = await asyncio.gather(*(picture_or_reason(places, name) for name in names))
+        page = await call.in_thread(lambda: write(pictures=dict(zip(names, drawn, strict=True))))
     return HTMLResponse(page, headers=_HEADERS)
 
 
-async def _draw(call: Call, job: Finished, name: str, format: Format) -> Picture:
+async def _draw(
+    call: Call, places: asyncio.Semaphore, job: Finished, name: str, format: Format
+) -> Picture:
     studio: Studio = call.state.studio
-    return await asyncio.wrap_future(studio.submit(lambda: PLOTS[name].chart(job), format))
+    async with places:
+        return await asyncio.wrap_future(studio.submit(lambda: PLOTS[name].chart(job), format))
 
 
 async def _dataset_name(call: Call, id: str) -> str:

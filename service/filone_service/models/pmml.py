@@ -14,10 +14,14 @@ from filone.store.blobs import Blob
 from filone.store.parcels import StoredModel
 from filone.store.records import ModelRecord
 from filone_service.routing import Call
+from filone_service.turns import Turns
 
 MEDIA_TYPE = "text/xml"
 
-_WRITERS = anyio.CapacityLimiter(2)  # a million rules take hundreds of megabytes to order
+WRITERS = 2  # a million rules take hundreds of megabytes to order
+
+_LIMITER = anyio.CapacityLimiter(WRITERS)
+_TURNS = Turns("PMML exports", WRITERS)
 
 
 async def pmml_response(call: Call, record: ModelRecord) -> Response:
@@ -30,7 +34,9 @@ async def pmml_response(call: Call, record: ModelRecord) -> Response:
         file.writelines(as_pmml(record.id, record.algorithm, model.learned, model.tables))
         return file
 
-    file = await anyio.to_thread.run_sync(spool, limiter=_WRITERS)
+    with _TURNS.admit(call.owner) as places:
+        async with places:
+            file = await anyio.to_thread.run_sync(spool, limiter=_LIMITER)
     headers = {"Content-Length": str(file.tell()), "Content-Disposition": "attachment"}
     return StreamingResponse(_pieces(file), headers=headers, media_type=MEDIA_TYPE)
 

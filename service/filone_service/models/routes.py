@@ -1,4 +1,3 @@
-import asyncio
 from collections.abc import Iterator
 from typing import Annotated, Any
 
@@ -63,7 +62,9 @@ async def get_model(call: Call, ref: Ref, export: bool = True) -> Response:
     if not export:
         return json_response(show_model(record))
     blob = Blob(call.owner, record.blob)
-    model = await asyncio.to_thread(StoredModel.read, call.registry.blobs, blob, record.algorithm)
+    model = await call.in_thread(
+        lambda: StoredModel.read(call.registry.blobs, blob, record.algorithm)
+    )
     return StreamingResponse(_exported(record, model), media_type="application/json")
 
 
