@@ -31,6 +31,7 @@ class Text(NamedTuple):
     is_bold: bool = False
     badge: str | None = None  # the colour of a ring around it, to be read over other marks
     angle: float = 0
+    is_figures: bool = False  # so it shrinks to its room: cut, it would read as other numbers
 
 
 class Line(NamedTuple):

@@ -126,16 +126,18 @@ def profiles(job: Finished) -> Chart:
         ]
         for line, trait in enumerate(traits):
             y, (name, inside, overall) = top + 0.38 + 0.22 * line, trait_words(trait)
-            reach = 0.5 * trait["z"] / furthest
+            reach, figures = 0.5 * trait["z"] / furthest, f"{inside} vs {overall}"
+            room = left + card - axis - max(reach, 0) - 0.06
             marks += [
                 Text(left, y, name, 2.25 + min(reach, 0), size=8.5),
                 Box(axis, y - 0.065, reach, 0.13, _own_colour(job, cluster)),
-                Text(left + card, y, f"{inside} vs {overall}", 1.22, "right", 8, MUTED),
+                Text(left + card, y, figures, room, "right", 8, MUTED, is_figures=True),
             ]
+    everyone = "all rows but the outliers" if job.summary["outliers"] else "all rows"
     return Chart(
         "What sets each cluster apart",
         part_note(len(shown), job.count("clusters"), "clusters are shown: the largest")
-        + "A cluster's mean or share against that of all rows. Bars show the gap in standard "
+        + f"A cluster's mean or share against that of {everyone}. Bars show the gap in standard "
         f"deviations, the longest being {number(furthest)}.",
         top + tall - 0.2,
         marks,

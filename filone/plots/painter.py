@@ -1,6 +1,7 @@
 """Paints a chart with matplotlib, which is slow to import and holds the GIL: see `studio`."""
 
 import io
+import math
 import warnings
 from typing import Any
 
@@ -18,6 +19,7 @@ from filone.plots.lettering import FONT, fitted, inches, wrapped
 
 MARGIN = 0.3
 DPI = 150
+TICK_SIZE = 8
 MOST_VECTOR_DOTS = 1500  # more go into an SVG as one bitmap, which browsers open at once
 
 _STYLE: Any = {
@@ -89,10 +91,11 @@ def _paint_panel(axes: Axes, panel: Panel) -> None:
     axes.autoscale_view()
     axes.set_xlim(panel.x.limits)
     axes.set_ylim(panel.y.limits)
-    axes.tick_params(which="both", length=0, pad=5, labelsize=8, labelcolor=MUTED)
+    axes.tick_params(which="both", length=0, pad=5, labelsize=TICK_SIZE, labelcolor=MUTED)
     axes.spines["left"].set_visible(panel.y.ticks != "none" or bool(panel.y.label))
     _paint_axis(axes.xaxis, panel.x, panel.frame.width)
     _paint_axis(axes.yaxis, panel.y, panel.frame.height)
+    _thin_labels(axes.xaxis, panel.frame.width)
 
 
 def _paint_axis(drawn: DrawnAxis, axis: Axis, length: float) -> None:
@@ -111,6 +114,17 @@ def _paint_axis(drawn: DrawnAxis, axis: Axis, length: float) -> None:
         )
     if axis.ticks == "shares":
         drawn.set_major_formatter(lambda share, _: f"{round(100 * share, 9) + 0:g}%")
+
+
+def _thin_labels(drawn: DrawnAxis, length: float) -> None:
+    """Of long numbers along a short axis, labels only as many as have room."""
+    ticks = drawn.get_majorticklocs()
+    if len(ticks) > 1 and drawn.get_scale() == "linear":
+        apart = length * (ticks[1] - ticks[0]) / np.ptp(drawn.get_view_interval())
+        labels = drawn.get_major_formatter().format_ticks(list(ticks))
+        stride = math.ceil((max(inches(label, TICK_SIZE) for label in labels) + 0.06) / apart)
+        for tick, place in zip(drawn.get_major_ticks(), ticks, strict=True):
+            tick.label1.set_visible(round(place / (ticks[1] - ticks[0])) % stride == 0)
 
 
 def _paint_marks(axes: Axes, marks: list[Mark]) -> None:
@@ -155,12 +169,16 @@ def _paint_dots(axes: Axes, dots: Dots) -> None:
 
 
 def _paint_text(axes: Axes, text: Text) -> None:
+    if text.is_figures:
+        words, size = text.text, min(text.size, text.room / inches(text.text, 1, text.is_bold))
+    else:
+        words, size = fitted(text.text, text.room, text.size, text.is_bold), text.size
     axes.text(
         text.x,
         text.y,
-        fitted(text.text, text.room, text.size, text.is_bold),
+        words,
         color=text.colour,
-        size=text.size,
+        size=size,
         weight="bold" if text.is_bold else "normal",
         horizontalalignment=text.align,
         verticalalignment="center_baseline",

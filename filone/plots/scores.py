@@ -1,5 +1,7 @@
 """How well classifiers do, and by which columns."""
 
+import json
+
 import numpy as np
 import pyarrow.compute as pc
 
@@ -138,4 +140,4 @@ def ranking(job: Finished) -> Chart:
 
 
 def _brief_params(params: str) -> str:
-    return params[1:-1].replace('":', "=").replace('"', "").replace(",", ", ") or "defaults"
+    return ", ".join(f"{name}={value}" for name, value in json.loads(params).items()) or "defaults"

@@ -143,7 +143,8 @@ def coverage(job: Finished) -> Chart:
     return Chart(
         "The rules, and the rows that each decides",
         part_note(len(rules), len(table), "rules are shown: the widest")
-        + "A bar is the rule's training rows; its pale end is those that it gets wrong.",
+        + "The first rule that a row meets decides it. A bar is the rule's training rows; its pale "
+        "end is those that it gets wrong.",
         y - 0.15,
         marks,
         key=colours.key,

@@ -104,11 +104,18 @@ def _classifier(job: Finished) -> Iterator[str]:
         shares = [f"{_quoted(row['column'])} ({percent(row['importance'])})" for row in used]
         yield f"It relies most on {_and(shares)}."
     if job.has("rules", "text", "rows"):
-        (widest,) = job.top("rules", "-rows", 1)
-        yield (
-            f"It has {counted(job.count('rules'), 'rule')}. The widest covers "
-            f"{counted(widest['rows'], 'row')}: {cell(widest['text'])}"
-        )
+        yield _telling_rule(job)
+
+
+def _telling_rule(job: Finished) -> str:
+    """Each rule of a tree stands alone; of a list, only the first is true out of its place."""
+    is_tree = "tree" in job.listing
+    (rule,) = job.top("rules", "-rows" if is_tree else None, 1)
+    which = ". The widest" if is_tree else ", tried in order. The first"
+    return (
+        f"It has {counted(job.count('rules'), 'rule')}{which} covers "
+        f"{counted(rule['rows'], 'row')}: {cell(rule['text'])}"
+    )
 
 
 def _ranking(job: Finished) -> Iterator[str]:

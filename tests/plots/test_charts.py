@@ -152,3 +152,10 @@ def test_numbers_keep_the_digits_that_matter():
         ">99.9%",
         "100%",
     ]
+
+
+def test_a_candidate_is_described_by_its_parameters():
+    candidate = {"algorithm": "decision_tree", "params": {"criterion": "gini", "max_depth": 2}}
+    data, params = blobs(60, 2), {"candidates": [candidate]}
+    job = finished("compare", data, params, columns=["x0", "x1"], target="class")
+    assert "criterion=gini, max_depth=2" in texts(chart_of(job, "ranking"))

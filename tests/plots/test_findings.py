@@ -32,3 +32,11 @@ def test_an_untested_model_is_not_called_accurate():
     data = pa.table({"x": [1, 2, 8, 9], "y": list("aabb")})
     first = findings(finished("decision_tree", data, {}, columns=["x"], target="y"))[0]
     assert "100% of the rows that it learned from. It was not tested" in first
+
+
+def test_of_rules_in_order_only_the_first_is_quoted():
+    data = pa.table({"x": list("aabbcdefgh") * 4, "y": list("ppqqrrrrrr") * 4})
+    job = finished("ga_rules", data, {"generations": 5}, columns=["x"], target="y")
+    first, *others = job.read("rules").to_pylist()
+    assert first["rows"] < max(rule["rows"] for rule in others)
+    assert findings(job)[-1].endswith(f"The first covers {first['rows']} rows: {first['text']}")

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from filone.plots.chart import Chart, Text
+from filone.plots.chart import Axis, Chart, Dots, Frame, Panel, Text
 from filone.plots.lettering import fitted, inches
 from filone.plots.painter import paint
 from filone.plots.registry import PLOTS, plots_of
@@ -67,6 +67,19 @@ def test_text_stays_text(text):
     chart = Chart(text, text, 1, [Text(0, 0, text)], key=[(text, "#000000")])
     assert texts_of(paint(chart, "svg")) == [text] * 4
     assert paint(chart, "png").startswith(b"\x89PNG")
+
+
+def test_long_numbers_are_never_cut():
+    data = pa.table({"x0": [-4_967_746.0] * 2 + [-1_000_000.0] * 2, "x1": [1.0, 2, 1, 2]})
+    chart = PLOTS["profiles"].chart(finished("kmeans", data, {"k": 2}, **XY))
+    assert "−1,000,000 vs −2,983,873" in texts_of(paint(chart, "svg"))
+
+
+@pytest.mark.parametrize(("end", "labels"), [(6, "0 2 4 6"), (6e6, "0 4000000")])
+def test_an_axis_has_only_the_labels_that_fit(end, labels):
+    x, y = Axis(limits=(0, end)), Axis(ticks="none")
+    panel = Panel(Frame(0, 0, 1.2, 1), x, y, [Dots([0], [0])])
+    assert texts_of(paint(Chart("T", "", 1.5, panels=[panel]), "svg")) == ["T", *labels.split()]
 
 
 def test_control_characters_leave_an_svg_well_formed():
