@@ -5,7 +5,7 @@ import math
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, BinaryIO, Protocol, runtime_checkable
+from typing import TYPE_CHECKING, Any, BinaryIO, Protocol, cast, runtime_checkable
 
 from pydantic_core import to_json
 
@@ -33,13 +33,15 @@ def opened(data: Data) -> BinaryIO:
         return path.open("rb") if path.is_file() else io.BytesIO(path.read_bytes())  # a pipe
     if isinstance(data, Frame):
         return _arrow_file(_arrow(data))
+    if isinstance(data, Sequence) and data and isinstance(data[0], Mapping):
+        data = records(cast(Rows, data))
     return io.BytesIO(data if isinstance(data, bytes) else as_json(data, non_finite="null"))
 
 
 def records(rows: Rows) -> list[dict[str, Any]]:
-    """NaN is a missing value, as it is in an upload."""
+    """With None for each of numpy's and pandas's kinds of missing value."""
     listed = _arrow(rows).to_pylist() if isinstance(rows, Frame) else rows
-    return [{name: None if _is_nan(cell) else cell for name, cell in r.items()} for r in listed]
+    return [{name: None if _is_gap(cell) else cell for name, cell in r.items()} for r in listed]
 
 
 def as_json(value: Any, non_finite: Any = "strings") -> bytes:
@@ -53,8 +55,10 @@ def _plain(value: Any) -> Any:
     return value.tolist()
 
 
-def _is_nan(cell: Any) -> bool:
-    return isinstance(cell, float) and math.isnan(cell)
+def _is_gap(cell: Any) -> bool:
+    """By the type's name, since pandas may not be installed."""
+    kind = type(cell).__name__
+    return math.isnan(cell) if "float" in kind else kind in ("NAType", "NaTType")
 
 
 def _arrow(frame: Any) -> "pa.Table":

@@ -118,10 +118,16 @@ def test_every_kind_of_frame_uploads_as_the_same_rows(client):
 def test_a_frames_gaps_are_missing_values_in_a_prediction(client):
     job = client.run(client.upload(b"age,debt\n20,90\n60,10\n"), "kmeans", {"k": 2})
     rows = [{"age": 60, "debt": np.nan}]
-    for data in (rows, pd.DataFrame(rows), pl.DataFrame(rows)):
+    records = [[{"age": 60, "debt": gap}] for gap in (np.float32("nan"), pd.NA)]
+    for data in (rows, pd.DataFrame(rows), pl.DataFrame(rows), *records):
         assert client.predict(job, data)[0]["distance"] == 40
     with pytest.raises(InvalidError, match=r"from 1000: rows\.1\.debt"):
         client.predict(job, rows * 1001 + [{"age": 1, "debt": np.inf}])
+
+
+def test_the_gaps_of_pandas_records_are_uploaded_as_missing(client):
+    rows = [{"day": pd.Timestamp("2024-05-06"), "n": 1}, {"day": pd.NaT, "n": pd.NA}]
+    assert [column.missing for column in client.upload(rows * 2).columns] == [2, 2]
 
 
 def test_a_file_is_streamed(connect, service, tmp_path):
