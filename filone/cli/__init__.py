@@ -20,7 +20,8 @@ def parse(words: list[str]) -> argparse.Namespace:
     arguments, others = parser.parse_known_args(_with_sort_joined(words))
     # argparse takes no more positional arguments once an option has come between them.
     if others and ("pairs" not in arguments or any(word.startswith("-") for word in others)):
-        parser.error(f"unrecognized arguments: {' '.join(map(repr, others))}")
+        advice = ". Write a parameter as NAME=VALUE, with no dashes." * ("pairs" in arguments)
+        parser.error(f"unrecognized arguments: {' '.join(map(repr, others))}{advice}")
     if others:
         arguments.pairs = [*arguments.pairs, *others]
     return arguments

@@ -77,6 +77,8 @@ class JobWriter:
             if not (parts := _CONDITION.fullmatch(text)):
                 raise ValueError("write a condition such as 'where=age>=21', in quotes.")
             return [dict(zip(("column", "op", "value"), parts.groups(), strict=True))]
+        if path == ["params", "candidates"]:
+            return [{"algorithm": name.strip()} for name in text.split(",")]
         if path[:2] == ["input", "bins"] and len(path) > 3 and path[2] != "columns":
             path = [*path[:2], "columns", *path[2:]]  # the service takes a column's name for short
         if "method" in self._fields(path) and path != ["params"]:
@@ -87,6 +89,8 @@ class JobWriter:
         kinds = _kinds(forms)
         items = _kinds([each for form in forms for each in self._forms(form.get("items", {}))])
         if "integer" in items and (ends := _RANGE.fullmatch(text)):
+            if int(ends[1]) > int(ends[2]):
+                raise ValueError(f"write the lower end first, as in {ends[2]}..{ends[1]}.")
             return list(range(int(ends[1]), int(ends[2]) + 1)[:LONGEST_RANGE])
         takes_one = not kinds or not kinds <= {"array", "object"}
         if takes_one and ("," not in text or (kinds and "array" not in kinds)):

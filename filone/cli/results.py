@@ -31,7 +31,8 @@ _DETAILS |= {"conditions", "node", "intervals", "probabilities", "rule_id"}
 
 def check(arguments: Namespace) -> None:
     """Finds what it can before any work is done."""
-    _view(arguments)
+    if _view(arguments).get("limit", 1) < 1:
+        raise InvalidError("--limit: give 1 or more.")
     for path in arguments.out:
         if path.suffix.lower() not in _WRITERS:
             raise InvalidError(f"--out: end the name of '{path}' with one of {' '.join(_WRITERS)}.")

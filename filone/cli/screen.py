@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from rich import box
+from rich.cells import cell_len
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 from rich.table import Table
@@ -18,6 +19,7 @@ from filone.client.events import OnProgress
 
 UNWRAPPED = 10_000  # the width of a file or a pipe
 SIGNIFICANT_DIGITS = 4
+GUTTER, LEAST_PROSE, LONGEST_SHORT = 2, 20, 30  # letters
 
 # Control characters, and those that reorder a line.
 _ACTIVE = re.compile("[\0-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -49,15 +51,36 @@ def show_json(value: Any) -> None:
 
 
 def show_table(rows: Sequence[Mapping[str, Any]], columns: Sequence[str]) -> None:
+    """Where the terminal is too narrow for whole words and numbers, a paragraph for each row."""
+    texts = [list(map(inert, [name, *_column([row[name] for row in rows])])) for name in columns]
+    names, *lines = zip(*texts, strict=True)
+    widths = list(map(_least_width, texts))
+    if lines and sum(widths) + GUTTER * (len(widths) - 1) > _console().width:
+        return _show(Text("\n\n").join(_paragraph(names, cells) for cells in lines))
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, collapse_padding=True)
-    for name in columns:
+    for name, column, width in zip(columns, texts, widths, strict=True):
         is_numeric = all(type(row[name]) in (int, float, type(None)) for row in rows)
         justify: Any = "right" if is_numeric else "left"
-        table.add_column(Text(inert(name)), justify=justify, overflow="fold")
-    by_column = [_column([row[name] for row in rows]) for name in columns]
-    for cells in zip(*by_column, strict=True):
-        table.add_row(*(Text(inert(cell)) for cell in cells))
-    _show(table)
+        is_short = width == max(map(cell_len, column))
+        table.add_column(Text(column[0]), justify=justify, overflow="fold", no_wrap=is_short)
+    for cells in lines:
+        table.add_row(*map(Text, cells))
+    return _show(table)
+
+
+def _least_width(texts: list[str]) -> int:
+    longest_word = max((cell_len(word) for text in texts for word in text.split()), default=0)
+    return max(longest_word, min(max(map(cell_len, texts)), LEAST_PROSE))
+
+
+def _paragraph(names: Sequence[str], cells: Sequence[str]) -> Text:
+    """The short cells in one line, and under it a line for each long one."""
+    pairs = [
+        (Text.assemble((f"{n}=", "dim"), c), len(c)) for n, c in zip(names, cells, strict=True)
+    ]
+    short = Text("  ").join(pair for pair, size in pairs if 0 < size <= LONGEST_SHORT)
+    long = [pair for pair, size in pairs if size > LONGEST_SHORT]
+    return Text("\n").join(filter(None, [short, *long]))
 
 
 def worded(value: Any) -> str:
@@ -89,8 +112,12 @@ def _column(cells: list[Any]) -> list[str]:
     return [format(cell, style) if isinstance(cell, float) else worded(cell) for cell in cells]
 
 
+def _console() -> Console:
+    return Console(width=None if sys.stdout.isatty() else UNWRAPPED)
+
+
 def _show(content: Text | Table) -> None:
-    console = Console(width=None if sys.stdout.isatty() else UNWRAPPED)
+    console = _console()
     with console.capture() as drawn:
         console.print(content)
     print("\n".join(line.rstrip() for line in drawn.get().splitlines()), flush=True)

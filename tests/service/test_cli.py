@@ -13,7 +13,7 @@ import polars as pl
 import psutil
 import pytest
 
-from filone.cli import main
+from filone.cli import main, screen
 from filone.cli.pairs import JobWriter
 from filone.errors import InvalidError
 from filone.jobs import SPEC_MODELS
@@ -73,6 +73,7 @@ def fields(algorithm, *words):
         ("decision_tree", "evaluation.dataset=@t", {"evaluation": {"dataset": "id of t"}}),
         ("decision_tree", "class_weights.bad=5", {"params": {"class_weights": {"bad": 5}}}),
         ("apriori", "MINSUPP=0.1 method=hash", {"params": {"MINSUPP": 0.1, "method": "hash"}}),
+        ("compare", "candidates=a,b", {"params": {"candidates": [{"algorithm": n} for n in "ab"]}}),
         ("apriori", "consequent=7", {"params": {"consequent": ["7"]}}),
         ("apriori", "antecedent.has=a,b", {"params": {"antecedent": {"has": ["a", "b"]}}}),
         ("apriori", "bins=3 bins=width", {"input": {"bins": {"count": 3, "method": "width"}}}),
@@ -94,6 +95,7 @@ def test_words_become_fields(algorithm, words, expected):
     [
         ("k", "NAME=VALUE"),
         ("k=2 k=3", "twice"),
+        ("k=6..2", "as in 2..6"),
         ("init=[1,", "not valid JSON"),
         ("targte=a", "Did you mean 'target'"),
         ("where=age", "condition"),
@@ -115,6 +117,18 @@ def test_run_prints_a_table_and_stores_the_file_once(filone, service):
     assert header.split() == ["antecedent", "consequent", "count", "support", "confidence", "lift"]
     assert float(first.split()[-1]) == pytest.approx(best["rows"][0]["lift"], abs=0.01)
     assert len(service.get("/v1/datasets?name=run:receipts.csv").json()["datasets"]) == 1
+
+
+@pytest.mark.parametrize("width", range(40, 130, 7))
+def test_a_narrow_terminal_breaks_no_word_or_number(width, monkeypatch, capsys):
+    monkeypatch.setattr(screen, "UNWRAPPED", width)
+    text = "IF late_payments <= 2.5 AND years_with_the_same_employer > 3 THEN outcome = repaid"
+    row = {"text": text, "confidence_factor": 0.941, "sse": 2374758.6, "algorithm": "decision_tree"}
+    screen.show_table([row], list(row))
+    printed = capsys.readouterr().out
+    words = " ".join(map(str, [*row, *row.values()])).replace("=", " ").split()
+    assert sorted(printed.replace("=", " ").replace("─", "").split()) == sorted(words)
+    assert max(map(len, printed.splitlines())) <= width and ("─" in printed) == (width >= 73)
 
 
 def test_out_writes_every_row(filone):
@@ -151,6 +165,8 @@ def test_exit_codes_tell_failures_apart(filone, tmp_path):
         (["absent.csv", "kmeans"], "no file"),
         (["noise.csv", "kmean"], "Did you mean 'kmeans'"),
         (["noise.csv", "kmeans", "k=0"], "params.k"),
+        (["noise.csv", "kmeans", "--k", "2"], "as NAME=VALUE"),
+        (["noise.csv", "kmeans", "k=2", "--limit", "0"], "--limit: give 1 or more"),
         (["noise.csv", "kmeans", "k=2", "read.format=xml"], "format"),
         (["noise.csv", "kmeans", "k=2", "--out", "noise.csv"], "overwrite the input"),
         (["noise.csv", "kmeans", "k=2", "--out", "a.xls"], ".parquet"),
