@@ -20,6 +20,7 @@ from tests.support.service import FILONE, serve
 
 SIZES = (200, 10_000, 100_000)
 QUADRATIC = {"agnes": (200, 1500, 15_000), "diana": (200, 1000, 10_000)}
+LABEL_STRINGS = dict.fromkeys(("gka", "fgka"), (200, 1000, 10_000))  # meant for small data
 METHODS = ("method", "linkage", "approach", "criterion")
 PHASES = ("queued", "loading", "mining", "storing")
 SECONDS = 60  # a job's limit
@@ -72,7 +73,9 @@ def _run_shape(service, shape):
     lines = {"transaction": "order", "item": "item"}
     roles = lines if shape is shapes.invoice_lines else {"target": "label"}
     for label, name, params in cases(shape):
-        for size, rows in enumerate(QUADRATIC.get(name, SIZES) if _chosen("ONLY", name) else ()):
+        for size, rows in enumerate(
+            (QUADRATIC | LABEL_STRINGS).get(name, SIZES) if _chosen("ONLY", name) else ()
+        ):
             if rows not in uploads:
                 table = shape(rows, np.random.default_rng(rows))
                 text = table.write_csv()
