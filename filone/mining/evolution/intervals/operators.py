@@ -19,7 +19,7 @@ from filone.mining.evolution.intervals.goal import Goal
 
 COVER, SPARE, MARKED, EARLIER = range(4)  # the rows of a scorer's bitsets
 ADD, DROP = 0.2, 0.1  # shares of mutations; the rest move bounds
-ANY = np.int64(-1)  # column
+ANY = -1  # column
 LONGEST_MOVE = 0.3  # as a share of the rows; the shortest is one value
 
 
