@@ -74,8 +74,9 @@ def test_gar_gives_aprioris_tables(service):
 @pytest.mark.parametrize(
     ("algorithm", "params", "cause"),
     [
-        ("gka", {"k": 3, "crossover_rate": 0.5}, "unknown field 'crossover_rate'"),
-        ("hgmeans", {"k": 3, "crossover": "uniform"}, "matching"),
+        ("gka", {"k": 3, "crossover_rate": 0.5}, "no use for `crossover_rate`"),
+        ("hgmeans", {"k": 3, "crossover": "subtree"}, "matching"),
+        ("hgmeans", {"k": 5000, "population": 100_000}, "Lower k or the population"),
         ("fgka", {"k": 3, "population": 100_000}, "use hgmeans"),
         ("gar", {"islands": 2, "population": 4, "migrants": 4}, "migrants"),
     ],
