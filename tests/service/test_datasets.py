@@ -135,3 +135,14 @@ def test_text_stays_text_in_a_csv_export(service):
         "'@c,5",
         '"x,""y""",6',
     ]
+
+
+def test_rows_that_a_late_cell_retypes_are_stored_once_and_whole(service):
+    codes = [str(n) for n in range(1_200_000)] + ["007"]
+    content, before = "code,x\n" + "".join(f"{code},1.5\n" for code in codes), service.owned_keys()
+    assert "Line 1200003" in refusal(service.post("/v1/datasets", content=content + "1\n2,2\n"))
+    dataset = service.upload(content)
+    reply = service.get(f"/v1/datasets/{dataset['id']}/rows", params={"format": "arrow"})
+    assert pl.read_ipc_stream(reply.content)["code"].to_list() == codes
+    service.delete(f"/v1/datasets/{dataset['id']}")
+    until(lambda: service.owned_keys() <= before)

@@ -7,7 +7,7 @@ import numpy as np
 
 from filone.arrays import Int32s, Ints, Words
 from filone.mining.associations.nodes import MAX_LENGTH, count_of, item_of, length_of, node_of
-from filone.mining.compiled.kernel import kernel
+from filone.mining.compiled.kernel import inlined_kernel, kernel, lean_kernel
 
 
 class CountIndex(NamedTuple):
@@ -40,10 +40,24 @@ class CountIndex(NamedTuple):
 
 
 @kernel
+def _home(key: np.uint64) -> int:
+    """Keys are XORs of few tokens, so their own bits cluster; a product's high bits do not."""
+    return int(np.int64(key * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(24)))
+
+
+@inlined_kernel
+def holds(keys: Words, key: np.uint64) -> bool:
+    """Looks at the first few slots without branching, since where a key lies cannot be foreseen."""
+    is_near = False
+    for step in range(4):
+        is_near |= keys[np.uint64((_home(key) + step) & (len(keys) - 1))] == key
+    return is_near or keys[slot_of(keys, key)] == key
+
+
+@lean_kernel
 def slot_of(keys: Words, key: np.uint64) -> int:
     """Where `key` is, or else belongs."""
-    # Keys are XORs of few tokens, so their own bits cluster; a product's high bits do not.
-    slot = np.int64(key * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(24)) & (len(keys) - 1)
+    slot = _home(key) & (len(keys) - 1)
     while keys[slot] != key and keys[slot] != 0:
         slot = (slot + 1) & (len(keys) - 1)
     return int(slot)

@@ -40,6 +40,7 @@ def lowest_bit(_: Any, word: Any) -> Any:
 def intersect(_: Any, source: Any, left: Any, right: Any, target: Any, row: Any) -> Any:
     """Sets `target[row]` to `source[left] & source[right]`, and returns how many bits it has.
 
+    With None for `target`, it only counts.
     Rows are short, so LLVM's own vector loop would spend most of its time on the remainder.
     """
 
@@ -48,16 +49,16 @@ def intersect(_: Any, source: Any, left: Any, right: Any, target: Any, row: Any)
             first = builder.gep(array.data, [builder.mul(row, words)])
             return builder.bitcast(first, _VECTOR.as_pointer())
 
-        source, target = (
-            context.make_array(signature.args[n])(context, builder, args[n]) for n in (0, 3)
-        )
+        source = context.make_array(signature.args[0])(context, builder, args[0])
         words = builder.extract_value(source.shape, 1)
-        rows = start(source, args[1]), start(source, args[2]), start(target, args[4])
+        rows = start(source, args[1]), start(source, args[2])
         total = cgutils.alloca_once_value(builder, _VECTOR(None))
         with cgutils.for_range(builder, builder.udiv(words, words.type(_STRIDE))) as loop:
-            left, right, both = (builder.gep(row, [loop.index]) for row in rows)
+            left, right = (builder.gep(row, [loop.index]) for row in rows)
             vector = builder.and_(builder.load(left, align=8), builder.load(right, align=8))
-            builder.store(vector, both, align=8)
+            if target != types.none:
+                both = start(context.make_array(target)(context, builder, args[3]), args[4])
+                builder.store(vector, builder.gep(both, [loop.index]), align=8)
             builder.store(
                 builder.add(
                     builder.load(total), call(builder, f"ctpop.v{_STRIDE}i64", _VECTOR, vector)

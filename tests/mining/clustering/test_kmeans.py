@@ -71,6 +71,14 @@ def test_screening_is_exact_where_float32_cannot_tell(far):
     assert np.all(bounds.upper >= distances[:, 0]) and np.all(bounds.lower <= distances[:, 1])
 
 
+@pytest.mark.parametrize("columns", [15, 16, 17, 47, 128])
+def test_wide_points_are_turned_into_tiles_whole(columns):
+    points = np.random.default_rng(0).normal(size=(333, columns))
+    bounds, distances = Space(points, Threads()).nearest(points[:9]), cdist(points, points[:9])
+    assert np.array_equal(bounds.labels, distances.argmin(axis=1))
+    assert bounds.upper == pytest.approx(distances.min(axis=1), abs=1e-3)
+
+
 def test_a_huge_outlier_leaves_no_trace_in_other_centres():
     points = np.array([[0.1], [0.2], [0.3], [0.4], [3e15]])
     _, _, centres = cluster(points, init=[[0.0], [-9.0]], refine=False)
