@@ -127,7 +127,7 @@ def profiles(job: Finished) -> Chart:
         for line, trait in enumerate(traits):
             y, (name, inside, overall) = top + 0.38 + 0.22 * line, trait_words(trait)
             reach, figures = 0.5 * trait["z"] / furthest, f"{inside} vs {overall}"
-            room = left + card - axis - max(reach, 0) - 0.06
+            room = left + card - axis - max(reach, 0) - 0.12
             marks += [
                 Text(left, y, name, 2.25 + min(reach, 0), size=8.5),
                 Box(axis, y - 0.065, reach, 0.13, _own_colour(job, cluster)),
