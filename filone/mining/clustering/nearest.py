@@ -8,9 +8,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from filone.arrays import Float32s, Floats, Int32s
+from filone.arrays import Float32s, Floats, Int32s, Ints
+from filone.mining.clustering.turning import SIDE, turn_square
 from filone.mining.compiled.distances import nearest_two
-from filone.mining.compiled.kernel import kernel
+from filone.mining.compiled.kernel import kernel, lean_kernel
 from filone.mining.compiled.lanes import WIDTH, add_squared_gap, if_less, load, splat, store
 
 EPSILON = 2.0**-23  # twice float32's rounding error
@@ -63,15 +64,15 @@ def measure(
     """Sets fresh `bounds` for `rows`. The rough arrays are screening copies."""
     labels, upper, lower = bounds
     columns = points.shape[1]
-    tile, found = np.zeros((columns, WIDTH), np.float32), np.empty((4, WIDTH), np.float32)
+    tile, found = _aligned_tile(columns), np.empty((4, WIDTH), np.float32)
     at_most, at_least = np.empty(WIDTH), np.empty(WIDTH)
+    chosen = np.zeros(WIDTH, np.int64)  # spare lanes of the last tile repeat an earlier row
     error, unscale = (columns + 8) * EPSILON, 1 / frame.scale
     for first in range(0, len(rows), WIDTH):
         lanes = min(WIDTH, len(rows) - first)
         for lane in range(lanes):
-            row = np.uint64(rows[first + lane])
-            for column in range(columns):
-                tile[column, lane] = rough_points[row, column]
+            chosen[lane] = rows[first + lane]
+        _fill(tile, rough_points, chosen)
         _screen(tile, rough_centres, found)
         for lane in range(WIDTH):
             slack = 2 * EPSILON * np.sqrt(found[3, lane]) + UNDERFLOW
@@ -84,6 +85,28 @@ def measure(
             else:
                 labels[row], best, second = nearest_two(points, rows[first + lane], centres)
                 upper[row], lower[row] = np.sqrt(best) * (1 + 1e-9), np.sqrt(second) * (1 - 1e-9)
+
+
+@kernel
+def _aligned_tile(columns: int) -> Float32s:
+    """A vector that straddles two cache lines takes two loads."""
+    spare = np.empty(columns * WIDTH + 16, np.float32)
+    skip = -np.int64(spare.ctypes.data) % 64 // 4
+    return spare[skip : skip + columns * WIDTH].reshape(columns, WIDTH)
+
+
+@lean_kernel
+def _fill(tile: Float32s, points: Float32s, rows: Ints) -> None:
+    columns = len(tile)
+    if columns < SIDE:
+        for lane in range(WIDTH):
+            row = np.uint64(rows[lane])
+            for column in range(columns):
+                tile[column, lane] = points[row, column]
+        return
+    for lane in range(0, WIDTH, SIDE):
+        for column in range(0, columns, SIDE):
+            turn_square(tile, lane, min(column, columns - SIDE), points, rows)
 
 
 @kernel
