@@ -7,6 +7,7 @@ import subprocess
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -24,8 +25,8 @@ from benchmarks.measure import (
 )
 
 
-def numbers(rows):
-    return pl.DataFrame(np.random.default_rng(0).normal(size=(rows, 10)).round(6))
+def numbers(rows, columns=10):
+    return pl.DataFrame(np.random.default_rng(0).normal(size=(rows, columns)).round(6))
 
 
 def sales(rows):
@@ -61,10 +62,13 @@ def write_arff(frame, path):
 CSV = [
     ("CSV of numbers", numbers, 1_100_000),
     ("CSV of sales", sales, 1_900_000),
+    ("CSV of 200 columns", partial(numbers, columns=200), 55_000),
+    ("CSV of 5,000 columns", partial(numbers, columns=5000), 2_200),
     ("CSV of numbers", numbers, 11_000_000),
     ("CSV of sales", sales, 19_000_000),
 ]
 OTHERS = [
+    ("Sales, CSV with quotes", sales, lambda f, p: f.write_csv(p, quote_style="non_numeric")),
     (
         "Sales, gzipped CSV",
         sales,

@@ -4,21 +4,20 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from numpy.typing import NDArray
 
+from filone.arrays import Bools, Ints
 from filone.data.readers.intake import BLOCK_BYTES, Intake
+from filone.data.readers.spool import in_parallel
 from filone.data.readers.text import Span, whole
 from filone.errors import TooLargeError
 
 DEEPEST = 32  # the parser recurses, and would overflow its stack
 MOST_ARRAYS = 100
 
-_IS_MARK = bytes(byte in b'"[]{}:,' for byte in range(256))
 _DEPTH = np.array([(byte in b"[{") - (byte in b"]}") for byte in range(256)], np.int8)
 _SQUARE = np.array([(byte in b"[") - (byte in b"]") for byte in range(256)], np.int8)
 
@@ -49,55 +48,75 @@ class Outline:
         yield array._replace(start=start)
 
 
+class _Chunk:
+    """What can be found in a stretch of the file without knowing how deep it starts."""
+
+    def __init__(self, text: bytes, in_string: bool) -> None:
+        self._text, self._in_string = text, in_string
+        self.letters = np.frombuffer(text, np.uint8)
+        self._quotes = np.flatnonzero(self.letters == ord('"'))
+        curled = self.letters | ord("{") - ord("[")
+        self.brackets = self._unquoted(np.flatnonzero((curled == ord("{")) | (curled == ord("}"))))
+        self.keys = self._keys()
+
+    def commas(self, gap: int) -> Ints:
+        """Those that come after so many brackets, and before the next."""
+        start, end = np.concatenate([[0], self.brackets, [len(self.letters)]])[gap : gap + 2]
+        return self._unquoted(start + np.flatnonzero(self.letters[start:end] == ord(",")))
+
+    def _unquoted(self, positions: Ints) -> Ints:
+        is_outside: Bools = self._quotes.searchsorted(positions) & 1 == self._in_string
+        return positions[is_outside]
+
+    def _keys(self) -> list[bytes]:
+        if len(self._quotes) < 2:
+            return []
+        before = self._quotes.searchsorted(np.flatnonzero(self.letters == ord(":")))
+        buffers = [None, pa.py_buffer(self._quotes), pa.py_buffer(self._text)]
+        between_quotes = pa.Array.from_buffers(pa.large_binary(), len(self._quotes) - 1, buffers)
+        keys = between_quotes.take(before[(before & 1 == self._in_string) & (before >= 2)] - 2)
+        return list(pc.unique(keys).to_pylist())
+
+    @property
+    def ends_in_string(self) -> bool:
+        return len(self._quotes) & 1 != self._in_string
+
+
 def outline(path: Path, intake: Intake) -> Outline:
     found, keys = Outline(path), set()
     offset = depth = square = in_string = 0
-    for chunk in _unescaped(path):
-        positions = np.flatnonzero(np.frombuffer(chunk.translate(_IS_MARK), bool))
-        marks = np.frombuffer(chunk, np.uint8)[positions]
-        is_quote = marks == ord('"')
-        inside = np.logical_xor.accumulate(is_quote) ^ bool(in_string)
-        in_string ^= int(np.count_nonzero(is_quote)) % 2
-        keys.update(
-            _keys(chunk, positions[is_quote], np.cumsum(is_quote)[~inside & (marks == ord(":"))])
-        )
+    for chunk in in_parallel(lambda start: _Chunk(*start), _unescaped(path)):
+        keys.update(chunk.keys)
         intake.check_width(len(keys))
-
-        structural = ~(inside | is_quote)
-        positions, marks = positions[structural] + offset, marks[structural]
-        offset += len(chunk)
-        if not len(marks):
-            continue
-        depths, squares = depth + np.cumsum(_DEPTH[marks]), square + np.cumsum(_SQUARE[marks])
-        depth, square = depths[-1], squares[-1]
+        marks, positions = chunk.letters[chunk.brackets], chunk.brackets + offset
+        # At the chunk's start, and after each bracket.
+        depths = np.append(depth, _DEPTH[marks]).cumsum()
+        squares = np.append(square, _SQUARE[marks]).cumsum()
         if depths.max() > DEEPEST:
             raise TooLargeError(f"The JSON nests more than {DEEPEST} levels deep. Flatten it.")
-        found.documents += int(np.count_nonzero(depths == 0))
-        outer = ((marks == ord("[")) & (squares == 1)) | ((marks == ord("]")) & (squares == 0))
-        for index in np.flatnonzero(outer)[: 2 * MOST_ARRAYS - len(found.brackets)]:
-            found.brackets.append((int(positions[index]), int(depths[index])))
-        if len(commas := np.flatnonzero((marks == ord(",")) & (squares == 1))):
-            shallowest = commas[depths[commas].argmin()]
-            found.commas.append((int(positions[shallowest]), int(depths[shallowest])))
+        found.documents += int(np.count_nonzero(depths[1:] == 0))
+        if depths[-1] == 0:  # a comma after a document is that of JSON Lines
+            found.documents += len(chunk.commas(len(marks)))
+        outer = np.flatnonzero(squares[1:] + squares[:-1] == 1)
+        for index in outer[: 2 * MOST_ARRAYS - len(found.brackets)]:
+            found.brackets.append((int(positions[index]), int(depths[index + 1])))
+        if len(gaps := np.flatnonzero(squares == 1)):
+            shallowest = gaps[depths[gaps] == depths[gaps].min()]
+            gap = shallowest[len(shallowest) // 2]  # the first and last may be cut short
+            found.commas += [(offset + int(at), int(depths[gap])) for at in chunk.commas(gap)[:1]]
+        offset += len(chunk.letters)
+        depth, square, in_string = depths[-1], squares[-1], chunk.ends_in_string
     found.documents += bool(depth or in_string)  # one that is cut short, for the parser to name
     return found
 
 
-def _unescaped(path: Path) -> Iterator[bytes]:
-    """Escaped quotes are blanked out, so that every quote left opens or closes a string."""
-    rest = b""
+def _unescaped(path: Path) -> Iterator[tuple[bytes, bool]]:
+    """Chunks whose every quote opens or closes a string, and whether each starts inside one."""
+    rest, quotes = b"", 0
     for chunk in whole(path).chunks(BLOCK_BYTES // 2):
         chunk, rest = rest + chunk, b""
         if b"\\" in chunk:
             chunk = chunk.replace(b"\\\\", b"__").replace(b'\\"', b"__")
             chunk, rest = (chunk[:-1], b"\\") if chunk.endswith(b"\\") else (chunk, b"")
-        yield chunk
-
-
-def _keys(chunk: bytes, quotes: NDArray[Any], quotes_before_colons: NDArray[Any]) -> list[bytes]:
-    if len(quotes) < 2:
-        return []
-    buffers = [None, pa.py_buffer(quotes.astype(np.int64)), pa.py_buffer(chunk)]
-    between_quotes = pa.Array.from_buffers(pa.large_binary(), len(quotes) - 1, buffers)
-    keys = between_quotes.take(quotes_before_colons[quotes_before_colons >= 2] - 2)
-    return list(pc.unique(keys).to_pylist())
+        yield chunk, bool(quotes % 2)
+        quotes += int(np.count_nonzero(np.frombuffer(chunk, np.uint8) == ord('"')))

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import partial
 from io import BytesIO
 from itertools import chain
@@ -105,13 +106,15 @@ def _line_in(span: Span, line: int) -> int:
 
 
 def _parse(piece: Piece) -> pa.Array:
-    elements = piece.elements
-    if b"NaN" in elements or b"Infinity" in elements:  # not JSON, but Python writes them
-        elements = _NOT_FINITE.sub(_as_string(elements), elements)
-    try:
-        rows = pl.read_json(BytesIO(b'{"":[' + elements + b"]}"), infer_schema_length=None)
-    except pl.exceptions.PolarsError:
-        raise _fault(piece) from None
+    with suppress(pl.exceptions.PolarsError):
+        return _parse_strictly(piece.elements)
+    with suppress(pl.exceptions.PolarsError):  # NaN is not JSON, but Python writes it
+        return _parse_strictly(_NOT_FINITE.sub(_as_string(piece.elements), piece.elements))
+    raise _fault(piece)
+
+
+def _parse_strictly(elements: bytes) -> pa.Array:
+    rows = pl.read_json(BytesIO(b'{"":[%b]}' % elements), infer_schema_length=None)
     return rows.to_series().to_arrow().flatten()
 
 

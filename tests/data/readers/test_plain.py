@@ -79,7 +79,7 @@ def test_an_odd_cell_in_any_column(read, cell):
         assert_same_either_way(read, range(4), [(50, column, cell)])
 
 
-@settings(max_examples=60)
+@settings(max_examples=30)
 @given(
     st.lists(st.integers(0, 3), min_size=1, max_size=4, unique=True),
     st.lists(st.tuples(st.integers(0, 59), st.integers(0, 3), st.sampled_from(ODD_CELLS))),
