@@ -60,7 +60,10 @@ def count_in_place(database: Database, nodes: Ints) -> None:
             for place in range(start + 1, stop):
                 item, length = item_of(nodes[place]), length_of(nodes[place])
                 parent = size + length - 1 if length > 2 else rows[item]
-                count = intersect(bits, parent, rows[item], bits, size + length)
+                if length == deepest:  # nothing extends it
+                    count = intersect(bits, parent, rows[item], None, 0)
+                else:
+                    count = intersect(bits, parent, rows[item], bits, size + length)
                 nodes[place] = node_of(count, item, length)
             for item in items[:size]:
                 rows[item] = -1

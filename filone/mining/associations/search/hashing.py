@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from filone.arrays import Bools, Int32s, Ints
+from filone.data.baskets import Baskets
 from filone.mining.associations.itemsets import TOO_MANY_ITEMSETS
 from filone.mining.associations.search.levelwise import (
     CANDIDATE_ALLOWANCE,
@@ -27,10 +28,12 @@ class Hashing(Levelwise):
 
     def _pairs(self, items: Ints) -> tuple[Level, int, int]:
         """A pair is counted only if its bucket, which holds its count and others', is frequent."""
+        is_needed = self._baskets.counts[: items[-1] + 1] >= self._min_count
+        self._trim(is_needed[:0], is_needed, FEWEST_BITS, 0)  # rare items would only fill buckets
         baskets, threads = self._baskets, self._context.threads
         lengths = np.diff(baskets.offsets)
         pairs, kinds = int(lengths @ lengths) // 2, len(baskets.names) ** 2
-        bits = _bits_for(min(4 * pairs // self._min_count, 4 * kinds))
+        bits = _bits_for(min(16 * pairs // self._min_count, 4 * kinds))
         buckets = threads.map(
             lambda part: _fill_buckets(baskets.offsets[part], baskets.items, bits), self._parts()
         )
@@ -55,22 +58,31 @@ class Hashing(Levelwise):
 
     def _after_pass(self, level: Level) -> None:
         """To be in a frequent itemset one longer, an item needs as many partners as this length."""
-        if not self._is_trimming:
-            return
-        baskets, length = self._baskets, level.rows.shape[1]
-        bits = _bits_for(16 * min(level.rows.size * length, len(self._database.counts) ** 2))
-        partners, needed = _partners(level.rows, bits, len(baskets.names))
-        keep = np.empty(len(baskets.items), bool)
-        self._context.threads.map(
-            lambda part: _trim(
-                baskets.offsets[part], baskets.items, partners, needed, bits, length, keep
-            ),
+        if self._is_trimming:
+            length, heads = level.rows.shape[1], len(self._database.counts)
+            bits = _bits_for(16 * min(level.rows.size * length, heads**2))
+            before = len(self._baskets.items)
+            self._trim(*_partners(level.rows, bits, heads), bits, length)
+            self._is_trimming = len(self._baskets.items) < (1 - WORTHWHILE_TRIM) * before
+
+    def _trim(self, partners: Bools, needed: Bools, bits: int, least: int) -> None:
+        old = self._baskets
+        parts = self._context.threads.map(
+            lambda part: _trimmed(old.offsets[part], old.items, partners, needed, bits, least),
             self._parts(),
         )
-        self._baskets = baskets.keeping(keep, length + 1)
-        self._is_trimming = len(self._baskets.items) < (1 - WORTHWHILE_TRIM) * len(baskets.items)
-        heads = len(self._database.counts)
-        self._database = Database.of(self._baskets, self._min_count, heads=heads)
+        lengths, items, counts = zip(*parts, strict=True)
+        if least and sum(map(len, items)) == len(old.items):
+            return
+        offsets = np.concatenate([[0], *lengths]).cumsum()
+        self._baskets = Baskets(
+            len(offsets) - 1,
+            old.names[: len(needed)],
+            np.sum(counts, axis=0),
+            offsets=offsets,
+            items=np.concatenate(items),
+        )
+        self._database = Database.of(self._baskets, self._min_count, heads=len(needed))
 
     def _parts(self) -> list[slice]:
         """Of the baskets' offsets, one for each thread."""
@@ -134,17 +146,28 @@ def _partners(rows: Int32s, bits: int, items: int) -> tuple[Bools, Bools]:
 
 
 @kernel
-def _trim(
-    offsets: Ints, items: Int32s, partners: Bools, needed: Bools, bits: int, least: int, keep: Bools
-) -> None:
+def _trimmed(
+    offsets: Ints, items: Int32s, partners: Bools, needed: Bools, bits: int, least: int
+) -> tuple[Ints, Int32s, Ints]:
+    """The needed items with `least` partners, in baskets that keep more: lengths, items, counts."""
+    lengths, kept = np.empty(len(offsets), np.int64), np.empty(offsets[-1] - offsets[0], np.int32)
+    counts, baskets, filled, one = np.zeros(len(needed), np.int64), 0, np.uint64(0), np.uint64(1)
     for basket in range(len(offsets) - 1):
-        start, stop = np.uint64(offsets[basket]), np.uint64(offsets[basket + 1])
+        start = stop = np.uint64(offsets[basket])
+        while stop < np.uint64(offsets[basket + 1]) and items[stop] < len(needed):
+            stop += one
+        end = filled
         for place in range(start, stop):
-            item, found = items[place], 0
-            if needed[item]:
-                for other in range(start, stop):
-                    pair = max(item, items[other]), min(item, items[other])
-                    found += partners[_bucket(pair[0], pair[1], bits)] & (other != place)
-                    if found == least:
-                        break
-            keep[place] = found == least
+            item, found, other = items[place], 0, start
+            is_needed = needed[np.uint32(item)]
+            while is_needed and found < least and other < stop:
+                pair = max(item, items[other]), min(item, items[other])
+                found += partners[_bucket(pair[0], pair[1], bits)] & (other != place)
+                other += one
+            kept[end] = item
+            end += np.uint64(is_needed & (found == least))
+        if np.int64(end - filled) > max(least, 1):
+            for place in range(filled, end):
+                counts[np.uint32(kept[place])] += 1
+            lengths[baskets], baskets, filled = end - filled, baskets + 1, end
+    return lengths[:baskets], kept[:filled], counts

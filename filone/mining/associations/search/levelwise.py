@@ -1,5 +1,6 @@
 """Apriori as Agrawal and Srikant gave it: join, prune and count, one length at a time."""
 
+from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -8,7 +9,7 @@ import numpy as np
 from filone.arrays import Bools, Int32s, Ints
 from filone.data.baskets import Baskets
 from filone.mining.associations import nodes as tree
-from filone.mining.associations.index import CountIndex, slot_of
+from filone.mining.associations.index import CountIndex, holds
 from filone.mining.associations.itemsets import TOO_MANY_ITEMSETS
 from filone.mining.associations.nodes import MAX_LENGTH, count_of, length_of, node_of
 from filone.mining.associations.search import eclat
@@ -46,8 +47,11 @@ class Levelwise:
     def __init__(self, baskets: Baskets, min_count: int, context: Context) -> None:
         self.passes: list[Pass] = []
         self._baskets, self._min_count, self._context = baskets, min_count, context
-        self._database = Database.of(baskets, min_count)
         self._quiet = context.for_part()
+
+    @cached_property
+    def _database(self) -> Database:
+        return Database.of(self._baskets, self._min_count)
 
     def mine(self, max_length: int) -> Ints:
         """The same tree as Eclat's."""
@@ -163,7 +167,7 @@ def _join_and_prune(
         for sibling in range(siblings, row):
             whole = key ^ tokens[rows[sibling, last]]
             for place in range(last):
-                if not keys[slot_of(keys, whole ^ tokens[rows[row, place]])]:
+                if not holds(keys, whole ^ tokens[np.uint32(rows[row, place])]):
                     break
             else:
                 survivors[size] = row << 32 | rows[sibling, last]
