@@ -13,14 +13,23 @@ from typing import get_args
 import numpy as np
 
 from benchmarks import shapes
-from benchmarks.measure import MB, ms, print_header, print_row, timed, warm_service, watch_memory
+from benchmarks.measure import (
+    MB,
+    ms,
+    print_header,
+    print_row,
+    renew_slots,
+    timed,
+    warm_service,
+    watch_memory,
+)
 from filone.client import Client
 from filone.mining.catalogue import CATALOGUE
 from tests.support.service import FILONE, serve
 
 SIZES = (200, 10_000, 100_000)
 QUADRATIC = {"agnes": (200, 1500, 15_000), "diana": (200, 1000, 10_000)}
-LABEL_STRINGS = dict.fromkeys(("gka", "fgka"), (200, 1000, 10_000))  # meant for small data
+GENETIC_MEANS = dict.fromkeys(("gka", "fgka", "hgmeans"), (200, 1000, 10_000))
 METHODS = ("method", "linkage", "approach", "criterion")
 PHASES = ("queued", "loading", "mining", "storing")
 SECONDS = 60  # a job's limit
@@ -74,8 +83,12 @@ def _run_shape(service, shape):
     roles = lines if shape is shapes.invoice_lines else {"target": "label"}
     for label, name, params in cases(shape):
         for size, rows in enumerate(
-            (QUADRATIC | LABEL_STRINGS).get(name, SIZES) if _chosen("ONLY", name) else ()
+            (QUADRATIC | GENETIC_MEANS).get(name, SIZES) if _chosen("ONLY", name) else ()
         ):
+            rows //= 5 if shape is shapes.wide and size else 1
+            if size == 0:
+                renew_slots(service)
+                service.run(service.upload("x\n1\n2\n"), "kmeans", {"k": 1})  # waits for them
             if rows not in uploads:
                 table = shape(rows, np.random.default_rng(rows))
                 text = table.write_csv()

@@ -49,6 +49,14 @@ def _usual_service():
     return service
 
 
+def renew_slots(service):
+    """A job process keeps memory that earlier jobs freed, which would hide the next one's."""
+    old = service.slots()
+    for slot in old:
+        slot.kill()
+    until(lambda: len(set(service.slots()) - set(old)) == len(old))
+
+
 @contextmanager
 def warm_service(**settings):
     """An empty service whose job processes are new, and have run other, tiny, jobs."""
@@ -58,10 +66,8 @@ def warm_service(**settings):
                 serve(own.enter_context(tempfile.TemporaryDirectory()), **settings)
             )
         else:
-            service, old = _usual_service(), _usual_service().slots()
-            for slot in old:
-                slot.kill()
-            until(lambda: len(set(service.slots()) - set(old)) == len(old))
+            service = _usual_service()
+            renew_slots(service)
         for name in ("apriori", "kmeans"):
             algorithm = service.get(f"/v1/algorithms/{name}").json()
             service.upload(algorithm["example_data"], name=algorithm["example"]["dataset"])
