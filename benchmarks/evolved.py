@@ -60,25 +60,28 @@ def speed(_):
     """One program for two classes. Sizes are the last generation's; accuracy is on its own rows."""
     print_header("Rows", "Who", "ms", "Mean size", "Accuracy %", "Times Filone's")
     for rows in (5_000, 50_000):
-        frame = generated(rows, 10, 2)
-        plain, tuned = (
-            time_filone(as_parquet(frame), "gp_classifier", params, "programs", **NO_EVALUATION)
-            for params in (PLAIN, LIMITS)
-        )
-        results = [
-            (name, ours.seconds, (ours.summary["mean_size"], ours.summary["training_accuracy"]))
-            for name, ours in (("Filone", plain), ("Filone, tuning constants", tuned))
-        ]
-        for name, prepare in (("Operon", operon), ("gplearn", gplearn)):
-            peer = time_peer(name, prepare, *for_peer(frame))
-            results.append((name, peer.seconds, peer.answer))
-        for name, seconds, (size, accuracy) in results:
-            print_row(
-                *(f"{rows:,}", name, ms(seconds), f"{size:.0f}", f"{100 * accuracy:.1f}"),
-                f"{seconds / plain.seconds:.1f}×",
-            )
+        _race(rows)
     print()
     _memory(as_parquet(generated(5_000, 10, 2)))
+
+
+def _race(rows):
+    def report(name, seconds, size, accuracy):
+        print_row(
+            *(f"{rows:,}", name, ms(seconds), f"{size:.0f}", f"{100 * accuracy:.1f}"),
+            f"{seconds / plain.seconds:.1f}×",
+        )
+
+    frame = generated(rows, 10, 2)
+    plain, tuned = (
+        time_filone(as_parquet(frame), "gp_classifier", params, "programs", seed=0, **NO_EVALUATION)
+        for params in (PLAIN, LIMITS)
+    )
+    for name, ours in (("Filone", plain), ("Filone, tuning constants", tuned)):
+        report(name, ours.seconds, ours.summary["mean_size"], ours.summary["training_accuracy"])
+    for name, prepare in (("Operon", operon), ("gplearn", gplearn)):
+        peer = time_peer(name, prepare, *for_peer(frame))
+        report(name, peer.seconds, *peer.answer)
 
 
 def _memory(content):
@@ -116,10 +119,14 @@ def operon(values, labels):
 def gplearn(values, labels):
     """It has no size limit, and it counts the first generation as one."""
     from gplearn.genetic import SymbolicClassifier
+    from joblib.externals.loky import get_reusable_executor
 
     def digest(model):
+        get_reusable_executor(reuse=True).shutdown()  # or this process would wait for its workers
         return model.run_details_["average_length"][-1], model.score(values, labels)
 
+    # Its worker processes start outside the timing.
+    SymbolicClassifier(population_size=10, generations=1, n_jobs=THREADS).fit(values, labels)
     model = SymbolicClassifier(
         population_size=POPULATION, generations=GENERATIONS + 1, n_jobs=THREADS, random_state=0
     )
