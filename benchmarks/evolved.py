@@ -117,7 +117,7 @@ def operon(values, labels):
 
 
 def gplearn(values, labels):
-    """It has no size limit, and it counts the first generation as one."""
+    """It has no size limit, and counts the first generation. As in `PLAIN`, nodes are free."""
     from gplearn.genetic import SymbolicClassifier
     from joblib.externals.loky import get_reusable_executor
 
@@ -128,6 +128,10 @@ def gplearn(values, labels):
     # Its worker processes start outside the timing.
     SymbolicClassifier(population_size=10, generations=1, n_jobs=THREADS).fit(values, labels)
     model = SymbolicClassifier(
-        population_size=POPULATION, generations=GENERATIONS + 1, n_jobs=THREADS, random_state=0
+        population_size=POPULATION,
+        generations=GENERATIONS + 1,
+        parsimony_coefficient=0,
+        n_jobs=THREADS,
+        random_state=0,
     )
     return lambda: model.fit(values, labels), digest

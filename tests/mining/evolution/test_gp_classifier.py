@@ -238,3 +238,12 @@ def test_threads_change_nothing(method):
     table, params = mixed(4000, 0), {"population": 100, "generations": 4, "islands": 2}
     one, three = (fit(table, method=method, threads=threads, **params) for threads in (1, 3))
     assert one.summary == three.summary
+
+
+@pytest.mark.parametrize(("fitness", "cost"), [("errors", 3 * 0.2), ("log_loss", 0.5004)])
+def test_every_block_of_a_long_table_counts(fitness, cost):
+    """A fifth of the labels are wrong, and that has an entropy of 0.5004."""
+    x, is_wrong = np.arange(60_000) % 2, np.arange(60_000) % 5 == 0
+    table = pa.table({"x": x, "y": x != is_wrong})
+    history = fit(table, fitness=fitness, population=50, generations=3).tables["history"]
+    assert rows_of(history)[-1]["best"] == pytest.approx(cost, abs=0.02)

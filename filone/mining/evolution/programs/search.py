@@ -20,6 +20,7 @@ LOG_LOSS, ERRORS, SLOT_ERRORS = map(nodes.integer, range(3))
 ERROR_WORTH = 3.0  # an error is taken for so much log loss, so that a node has one price
 STEPS, LAST_STEPS = 2, 20  # of tuning: for a child, and for the winner
 SHORTER, FINALISTS = 1000, 4  # forms of the winner tried in all; and each round, on all the rows
+BLOCK_TILES = 1024  # half a megabyte, over all columns
 WORST = 1e6  # cost of a row
 WORTH_A_THREAD = 50_000  # programs times rows
 
@@ -117,7 +118,7 @@ class Programs(Species):
             _tune(programs, is_tuned, rows, registers, newton, steps)
 
     def _costs(self, programs: Nodes) -> Floats:
-        (rows, _, measure, _), loss = self._problem, np.empty(len(programs))
+        (rows, _, measure, _), loss = self._problem, np.zeros(len(programs))
         places = np.empty(programs.shape[1] + 2, np.int64)
         slots = self._slots(losses.SLOTS if measure == SLOT_ERRORS else 0)
         _measure(programs, rows, self._registers(programs), measure, places, *slots, loss)
@@ -170,13 +171,20 @@ def _measure(
     labels: Ints,
     loss: Floats,
 ) -> None:
-    for number in range(len(programs)):
-        program = programs[number]
-        if measure == LOG_LOSS:
-            loss[number] = tuning.penalised_loss(program, rows, registers, places)
-        elif measure == ERRORS:
-            loss[number] = ERROR_WORTH * losses.errors(program, rows, registers)
-        else:
-            loss[number] = ERROR_WORTH * losses.slot_errors(
-                program, rows, registers, counts, labels
-            )
+    """All the programs run on one block of rows while it is in the cache. Slots need every row."""
+    tiles, columns, _ = rows.columns.shape
+    step = tiles if measure == SLOT_ERRORS else BLOCK_TILES // (columns + 4) + 8
+    for start in range(0, tiles, step):
+        part = rows.columns[start : start + step], rows.targets[start : start + step]
+        block = Rows(part[0], part[1], rows.number, rows.doubt, rows.caution)
+        for number in range(len(programs)):
+            program = programs[number]
+            if measure == SLOT_ERRORS:
+                wrong = losses.slot_errors(program, block, registers, counts, labels)
+                loss[number] += ERROR_WORTH * wrong
+            elif measure == ERRORS:
+                loss[number] += ERROR_WORTH * losses.errors(program, block, registers)
+            elif start:
+                loss[number] += losses.log_loss(program, block, registers)
+            else:
+                loss[number] += tuning.penalised_loss(program, block, registers, places)
