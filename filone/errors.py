@@ -73,7 +73,7 @@ class StorageFullError(FiloneError):
 def suggestion(wrong: str, known: Iterable[str]) -> str:
     """A sentence that points from a misspelt name to the right one, or lists the choices."""
     by_folded = {name.casefold(): name for name in known}
-    if close := get_close_matches(wrong.casefold(), by_folded, n=1):
+    if close := get_close_matches(wrong[:200].casefold(), by_folded, n=1):
         return f"Did you mean '{by_folded[close[0]]}'?"
     if not (names := list(by_folded.values())):
         return "There are none."

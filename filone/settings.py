@@ -18,6 +18,7 @@ from pydantic import (
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 MB = 1 << 20
+DEFAULT_OWNER = "default"
 
 _BACK_OFF = [5.0, 30, 300, 1800, 7200, 18_000, 36_000, 36_000]
 _COMMAS = BeforeValidator(lambda given: given.split(",") if isinstance(given, str) else given)
@@ -51,6 +52,7 @@ class Settings(BaseSettings):
     workers: PositiveInt = min(max(_cores(), 2), 8)
     threads: PositiveInt = _cores()
     lease_seconds: PositiveFloat = 8
+    yield_seconds: float = Field(2, gt=0, le=1e9)
 
     storage_mb: PositiveInt | None = None
     owner_storage_mb: PositiveInt | None = None
@@ -69,6 +71,10 @@ class Settings(BaseSettings):
 
     webhook_hosts: Annotated[list[_Host], NoDecode, _COMMAS] = []
     webhook_retry_seconds: Annotated[list[PositiveFloat], NoDecode, _COMMAS] = _BACK_OFF
+
+    @property
+    def owners(self) -> list[str]:
+        return sorted(set(self.api_keys.values())) or [DEFAULT_OWNER]
 
     @field_validator("api_keys", mode="before")
     @classmethod

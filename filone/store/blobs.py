@@ -74,9 +74,12 @@ class Blobs:
 class Draft:
     """A blob being written, by any number of threads. It is swept unless a record takes it."""
 
-    def __init__(self, blobs: Blobs, blob: Blob, job: str | None = None, attempt: int = 0) -> None:
+    def __init__(
+        self, blobs: Blobs, blob: Blob, job: str | None = None, attempt: int = 0, **ledger: str
+    ) -> None:
         self.blob = blob
-        self._writer = {"job": job, "attempt": attempt} if job else False  # Lua's null is true
+        # False, since Lua's null is true.
+        self._writer = {"job": job, "attempt": attempt, **ledger} if job else False
         self._blobs = blobs
         self._lock = threading.Lock()
         self._waiting: dict[str, bytes | memoryview] = {}
@@ -133,10 +136,11 @@ def check_stored(outcome: str, budget: Budget) -> None:
             f"This would exceed the storage budget of {budget.total // MB:,} MB. Delete data sets "
             "or jobs, or raise FILONE_STORAGE_MB (and Redis's maxmemory, to twice that)."
         )
-    if outcome == "owner full":
+    if outcome.startswith("owner full:"):
+        share = round(float(outcome.partition(":")[2]) / MB, 1)
         raise StorageFullError(
-            f"This would exceed the {budget.owner // MB:,} MB that one owner may store. Delete "
-            "data sets or jobs, or have FILONE_OWNER_STORAGE_MB raised."
+            f"This would exceed the {share:,.10g} MB that one owner may store. Delete data sets or "
+            "jobs, or have FILONE_OWNER_STORAGE_MB or FILONE_STORAGE_MB raised."
         )
     if outcome == "swept":
         raise UnavailableError("The data was deleted while this request needed it; try again.")

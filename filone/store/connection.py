@@ -19,7 +19,8 @@ AWAY = (redis.ConnectionError, redis.TimeoutError)
 FULL = redis.OutOfMemoryError  # within the budget, only if something else fills the server
 
 _LUA = files("filone.store") / "lua"
-_PARTS = "common blobs records datasets models metrics webhooks jobs leases parts checkpoints"
+_PARTS = """common blobs records datasets models metrics webhooks
+    jobs leases parts checkpoints fairness"""
 _SCRIPT = "\n".join(
     [
         *((_LUA / f"{part}.lua").read_text("utf-8") for part in _PARTS.split()),
@@ -68,7 +69,8 @@ class Connection:
         memory: Any = self.redis.info("memory")
         asked = (self.settings.storage_mb or 0) * MB or memory.get("total_system_memory", 0) // 4
         total = min(filter(None, (asked, memory.get("maxmemory", 0) // 2)), default=1024 * MB)
-        return Budget(total=total, owner=min((self.settings.owner_storage_mb or total) * MB, total))
+        share = (self.settings.owner_storage_mb or 0) * MB or total // len(self.settings.owners)
+        return Budget(total=total, owner=min(share, total))
 
 
 class AsyncConnection:

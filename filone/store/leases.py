@@ -65,6 +65,7 @@ class Leases:
         self._call = connection.call
         self._worker = worker
         self._seconds = connection.settings.lease_seconds
+        self._patience = connection.settings.yield_seconds
 
     def claim(self) -> tuple[Attempt, JobRecord] | None:
         return self._claim("claim")
@@ -127,6 +128,10 @@ class Leases:
             unannounced,
             {Attempt(o.decode(), id.decode(), int(n)): int(process) for o, id, n, process in held},
         )
+
+    def make_room(self) -> None:
+        """For an owner that has waited too long with nothing running."""
+        self._call("make_room", patience=self._patience)
 
     def leave(self) -> None:
         self._call("leave", worker=self._worker)

@@ -8,17 +8,12 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from filone.errors import FiloneError, ForbiddenError, UnauthorizedError
 from filone.listening import is_loopback
-from filone.settings import Settings
+from filone.settings import DEFAULT_OWNER, Settings
 from filone_service.problems import problem_response
 
 OPEN_PATHS = {"/", "/healthz", "/readyz", "/docs", "/openapi.json"}
 METRICS_PATH = "/metrics"
-DEFAULT_OWNER = "default"
 OPERATOR = "*"  # who holds the metrics key; no owner can be called that
-
-
-def all_owners(settings: Settings) -> list[str]:
-    return sorted(set(settings.api_keys.values())) or [DEFAULT_OWNER]
 
 
 class AccessControl:

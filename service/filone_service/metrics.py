@@ -11,7 +11,7 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Histo
 
 from filone.store.connection import Budget
 from filone.store.registry import Account
-from filone_service.access import METRICS_PATH, OPERATOR, all_owners
+from filone_service.access import METRICS_PATH, OPERATOR
 from filone_service.routing import Call, resource
 
 router = resource("", "Service")
@@ -26,7 +26,7 @@ _GAUGES = {  # by the field of an account
 _COUNTERS = {  # by the name in the store
     "ended": ("jobs_ended", "Jobs that have ended.", ["algorithm", "status"]),
     "failures": ("job_failures", "Jobs that have failed.", ["type"]),
-    "interruptions": ("job_interruptions", "Attempts whose process or worker was lost.", ["cause"]),
+    "interruptions": ("job_interruptions", "Attempts that were cut short.", ["cause"]),
     "webhooks": ("webhooks", "Webhooks that were delivered or given up.", ["status"]),
 }
 
@@ -35,7 +35,7 @@ _COUNTERS = {  # by the name in the store
 async def get_metrics(call: Call) -> Response:
     """Yours alone, or with `FILONE_METRICS_KEY` every owner's."""
     registry = call.registry
-    owners = all_owners(call.settings) if call.owner == OPERATOR else [call.owner]
+    owners = call.settings.owners if call.owner == OPERATOR else [call.owner]
     snapshot = _Snapshot(
         accounts={owner: await registry.account(owner) for owner in owners},
         streams={owner: call.quotas.streams[owner] for owner in owners},

@@ -2,7 +2,7 @@
 
 import asyncio
 import hashlib
-from collections.abc import AsyncIterator, Callable, Coroutine
+from collections.abc import AsyncIterator, Callable, Coroutine, Iterator
 from typing import Annotated, Any, cast
 
 import numpy as np
@@ -67,6 +67,11 @@ class Call(Request):
     async def in_thread(self, work: Callable[[], Answer]) -> Answer:
         """For what is too slow for the event loop."""
         return await asyncio.wrap_future(self.quotas.threads[self.owner].submit(work))
+
+    async def in_threads(self, pieces: Iterator[bytes]) -> AsyncIterator[bytes]:
+        """For a download, whose pieces Starlette would make in threads that all owners share."""
+        while (piece := await self.in_thread(lambda: next(pieces, None))) is not None:
+            yield piece
 
     async def stream_within(self, setting: str) -> AsyncIterator[bytes]:
         """The body, refused as soon as it is known to exceed that setting's megabytes."""

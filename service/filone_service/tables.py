@@ -79,7 +79,8 @@ async def table_response(call: Call, view: TableView, open_table: Callable[[], T
             return Response(content, media_type="application/json")
         pieces = FORMATS[chosen].encode(table, stream(table, query, view.offset, view.limit))
         first = next(pieces)  # a bad query fails here, while the status can still say so
-        return StreamingResponse(chain([first], pieces), media_type=FORMATS[chosen].media_type)
+        download = call.in_threads(chain([first], pieces))
+        return StreamingResponse(download, media_type=FORMATS[chosen].media_type)
 
     return await call.in_thread(respond)
 

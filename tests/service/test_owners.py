@@ -1,10 +1,15 @@
 """What owners can learn of each other, and what an operator can learn of them all."""
 
+import asyncio
 import json
+import threading
 from itertools import product
 
+import httpx
 from prometheus_client.parser import text_string_to_metric_families
 
+from filone.settings import Settings
+from filone_service.app import create_app
 from tests.support.routes import TABLE, Belongings, operations
 from tests.support.service import ENDLESS, checked, noise_csv, refusal, until
 
@@ -65,6 +70,57 @@ def test_names_and_idempotency_keys_are_each_owners_own(tenants):
     for owner, dataset, job in made:
         assert owner.get("/v1/datasets/same").json()["id"] == dataset
         assert owner.get("/v1/models/same").json()["job"] == job
+
+
+def test_long_jobs_in_every_slot_do_not_hold_back_anothers_one(tenants):
+    ann, bob = tenants.of("ann"), tenants.of("bob")
+    noise = ann.upload(noise_csv(3000, 4))
+    older, younger = [ann.running(ann.start(noise, "kmeans", ENDLESS)) for _ in range(2)]
+    behind = [ann.start(noise, "kmeans", {"k": 2}) for _ in range(5)]
+    late = bob.run(bob.upload(TABLE), "kmeans", {"k": 1})
+    assert (ann.running(younger)["attempts"], ann.job(older)["attempts"]) == (2, 1)
+    counted = [key[1] for key in metrics(ann) if key[0] == "filone_job_interruptions_total"]
+    assert counted == ["yields"]
+    ann.delete(f"/v1/jobs/{older['id']}")
+    starts = [ann.job(job, wait=30)["started_at"] for job in behind]
+    ann.delete(f"/v1/jobs/{younger['id']}")
+    assert starts == sorted(starts) and late["started_at"] < starts[0]
+
+
+def test_one_owners_slow_requests_do_not_hold_back_anothers_tables_and_predictions(tenants):
+    """An API in this process, so that one owner's threads can be kept busy at will."""
+    url, release = tenants.part("api").environ()["FILONE_REDIS_URL"], threading.Event()
+    things = {owner: Belongings(tenants.of(owner), "threads") for owner in ("ann", "bob")}
+
+    def requests(state, owner):
+        transport = httpx.ASGITransport(lambda scope, *io: app(scope | {"state": {**state}}, *io))
+        api = httpx.AsyncClient(transport=transport, headers={"Authorization": f"Bearer {owner}"})
+        job, row = things[owner].job["id"], {"size": 1, "weight": 2, "kind": "a"}
+        calls = (
+            api.get(f"http://api/v1/jobs/{job}/tables/assignments"),
+            api.get(f"http://api/v1/jobs/{job}/tables/assignments?format=csv"),
+            api.post(f"http://api/v1/models/{job}/predict", json={"rows": [row]}),
+        )
+        return [asyncio.create_task(call) for call in calls]
+
+    async def statuses(tasks):
+        return [reply.status_code for reply in await asyncio.wait_for(asyncio.gather(*tasks), 60)]
+
+    async def scenario():
+        async with app.router.lifespan_context(app) as state:
+            for _ in range(100):
+                state["quotas"].threads["ann"].submit(release.wait)
+            anns = requests(state, "ann")
+            assert await statuses(requests(state, "bob")) == [200] * 3
+            assert not any(task.done() for task in anns)
+            release.set()
+            assert await statuses(anns) == [200] * 3
+
+    app = create_app(Settings(redis_url=url, api_keys="ann:ann,bob:bob"))
+    try:
+        asyncio.run(scenario())
+    finally:
+        release.set()
 
 
 def metrics(client):

@@ -3,6 +3,7 @@
 import os
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from pathlib import Path
 from signal import SIGTERM
 
 import numpy as np
@@ -50,6 +51,14 @@ def test_a_killed_child_is_replaced_and_its_job_rerun(fragile):
     job = start_slow(fragile)
     fragile.slot_running(job).kill()
     assert finishes_as_undisturbed(fragile, job)["attempts"] == 2
+
+
+@pytest.mark.skipif(not psutil.LINUX, reason="only Linux chooses whom to kill")
+def test_jobs_are_the_first_to_die_when_memory_runs_out(fragile):
+    job = fragile.running(fragile.start(fragile.noise, "kmeans", ENDLESS))
+    slot = fragile.slot_running(job)
+    assert Path(f"/proc/{slot.pid}/oom_score_adj").read_text() == "1000\n"
+    fragile.delete(f"/v1/jobs/{job['id']}")
 
 
 def test_a_job_that_keeps_killing_its_process_fails_after_three_attempts(fragile):

@@ -14,19 +14,20 @@ from tests.support.store import bare_redis, queue_job
 
 class Worker:
     def __init__(self, url):
-        self.connection = Connection(Settings(redis_url=url, storage_mb=20))
+        self.connection = Connection(Settings(redis_url=url, storage_mb=40))
         self.blobs, self.leases = Blobs(self.connection), Leases(self.connection, "worker")
 
     def claim(self):
         attempt, job = self.leases.claim()
-        return attempt, StoredCheckpoints(self.blobs, attempt, is_rerun=job.is_rerun)
+        return attempt, StoredCheckpoints(self.blobs, attempt, job)
 
-    def claim_a_part_of(self, parent):
+    def claim_parts_of(self, parent):
         draft = Draft(self.blobs, Blob(parent.owner, f"{parent.blob.id}.0"))
         write_parcel(draft, Parcel())
         draft.flush()
-        Parts(self.connection, parent).queue(draft.blob, {}, [{}])
-        return self.claim()
+        calls = [{"function": "trial", "number": number} for number in range(2)]
+        Parts(self.connection, parent).queue(draft.blob, {}, calls)
+        return [self.claim()[1] for _ in calls]
 
     def blob_keys(self):
         self.blobs.sweep()
@@ -58,12 +59,13 @@ def test_the_next_attempt_finds_the_last_state_and_a_superseded_one_cannot_write
     assert np.array_equal(found.arrays["genes"], state(2, megabytes=6).arrays["genes"])
 
 
-def test_a_part_finds_what_a_part_of_the_last_attempt_saved_until_the_job_ends(worker):
+def test_a_part_finds_what_it_saved_and_no_other_parts_until_the_job_ends(worker):
     parent, _ = worker.claim()
-    worker.claim_a_part_of(parent)[1].save("island", state(7))
+    worker.claim_parts_of(parent)[0].save("island", state(7))
     worker.leases.hand_back()
     parent, _ = worker.claim()
-    assert worker.claim_a_part_of(parent)[1].load("island").fields == {"generation": 7}
+    same, other = worker.claim_parts_of(parent)
+    assert same.load("island").fields == {"generation": 7} and other.load("island") is None
     worker.connection.call("cancel", owner=parent.owner, id=parent.id)
     assert not worker.blob_keys() and not worker.connection.redis.keys("*:checkpoints:*")
 
@@ -75,6 +77,19 @@ def test_a_state_that_does_not_fit_leaves_the_last_one(worker):
     assert len(worker.blob_keys()) == 1
     worker.leases.hand_back()
     assert worker.claim()[1].load("island").fields == {"generation": 1}
+
+
+def test_checkpoints_take_no_room_from_a_result_and_leave_no_charge(worker):
+    attempt, checkpoints = worker.claim()
+    checkpoints.save("island", state(1, megabytes=9))
+    checkpoints.save("past a quarter of the budget", state(1, megabytes=2))
+    assert len(worker.blob_keys()) == 1
+    result = Draft(worker.blobs, attempt.blob, attempt.id, attempt.attempt)
+    write_parcel(result, state(2, megabytes=39))
+    assert worker.leases.commit(attempt, result, None)
+    worker.connection.call("delete_job", owner=attempt.owner, id=attempt.id)
+    assert not worker.blob_keys()
+    assert worker.connection.redis.hmget("filone:system", "bytes", "checkpoint_bytes") == [b"0"] * 2
 
 
 def test_fitness_is_never_nan():

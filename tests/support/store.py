@@ -23,9 +23,10 @@ def bare_redis(*options):
             yield f"unix://{folder}/redis.sock"
 
 
-def queue_job(connection, owner="ann", **fields):
+def queue_job(connection, owner="ann", spec="{}", **arguments):
     """The id of a job that reads nothing."""
-    fields = {"id": new_id("job"), "status": "queued", "algorithm": "kmeans", **fields}
-    fields |= {"dataset": "none", "data": "{}", "spec": "{}", "warnings": "[]"}
-    connection.call("create_job", owner=owner, fields=fields, most_queued=10**6, messages=QUEUE)
+    fields = {"id": new_id("job"), "status": "queued", "algorithm": "kmeans", "spec": spec}
+    fields |= {"dataset": "none", "data": "{}", "warnings": "[]"}
+    arguments |= {"most_queued": 10**6, "messages": QUEUE}
+    connection.call("create_job", owner=owner, fields=fields, **arguments)
     return fields["id"]

@@ -30,6 +30,7 @@ def housekeeping_step(crew: Crew, kernels: Kernels) -> type:
     def reap(consumer: Any) -> None:
         with contextlib.suppress(FULL, *AWAY):
             blobs.sweep()
+            leases.make_room()
             reaped = leases.reap(ready=kernels.load_if_compiled())
             alive = consumer.pool.info["processes"]
             for attempt, process in reaped.processes.items():

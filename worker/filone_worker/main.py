@@ -1,8 +1,10 @@
 """Starts a Celery worker whose one task is to claim a job and run it."""
 
+import contextlib
 import logging
 import warnings
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 from celery import signals
@@ -32,6 +34,7 @@ def run_worker(settings: Settings) -> None:
         signal.connect(lambda **_: action(), weak=False)
 
     on(signals.setup_logging, _quieten_celery)
+    on(signals.worker_process_init, _die_first_when_memory_runs_out)
     on(signals.worker_process_init, kernels.load_when_compiled)
     on(signals.worker_shutting_down, crew.begin_stopping)
     app.steps["consumer"].add(housekeeping_step(crew, kernels))
@@ -46,6 +49,12 @@ def run_worker(settings: Settings) -> None:
         ).start()
     finally:
         kernels.stop_compiling()
+
+
+def _die_first_when_memory_runs_out() -> None:
+    """Or Linux would kill the largest process, which may be Redis."""
+    with contextlib.suppress(OSError):
+        Path("/proc/self/oom_score_adj").write_text("1000")
 
 
 def _quieten_celery() -> None:

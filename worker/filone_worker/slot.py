@@ -82,7 +82,7 @@ class Slot:
                 threads=self._threads,
                 progress=watch.progress,
                 fitness=watch.note_fitness,
-                checkpoints=StoredCheckpoints(self._blobs, attempt, is_rerun=job.is_rerun),
+                checkpoints=StoredCheckpoints(self._blobs, attempt, job),
                 warn=lambda note: None if note in job.warnings else job.warnings.append(note),
             )
             source = StoredSource(

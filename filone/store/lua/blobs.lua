@@ -3,21 +3,31 @@
 -- upload, until its writer falls silent.
 local UPLOAD_SILENCE = 900
 local LAST_WRITES = 2 -- seconds for chunks on their way from an attempt that has been stopped
+local CHECKPOINT_ROOM = 0.25 -- as a share of a budget
 
 local function blob_exists(owner, id)
   return call('EXISTS', key(owner, 'blob', id)) == 1
+end
+
+-- Only an API knows the owners, so a job's writer goes by the share that was last noted for its own.
+-- Checkpoints have room beside the budget, so that they never crowd out what must be kept.
+local function budget_of(a)
+  local noted = a.writer and tonumber(call('HGET', key(a.owner, 'account'), 'budget'))
+  local share = a.writer and a.writer.meter and CHECKPOINT_ROOM or 1
+  return { total = a.budget.total * share, owner = (noted or a.budget.owner) * share }
 end
 
 function ops.reserve(a)
   if not a.first and not blob_exists(a.owner, a.blob) then
     return 'swept'
   end
-  local refusal = shortage(a.owner, a.budget, a.bytes)
+  local meter = a.writer and a.writer.meter
+  local refusal = shortage(a.owner, budget_of(a), a.bytes, meter)
   if refusal then
     return refusal
   end
   local blob = key(a.owner, 'blob', a.blob)
-  charge(a.owner, blob, a.bytes)
+  charge(a.owner, blob, a.bytes, meter)
   set_fields(blob, a.writer or {})
   call('ZADD', LOOSE, now + (a.writer and LAST_WRITES or UPLOAD_SILENCE), a.owner .. ':' .. a.blob)
   return 'ok'

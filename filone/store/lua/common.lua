@@ -55,28 +55,32 @@ local function size_of(fields)
   return bytes
 end
 
-local function charge_accounts(owner, bytes)
-  call('HINCRBY', key(owner, 'account'), 'bytes', bytes)
-  call('HINCRBY', SYSTEM, 'bytes', bytes)
+-- A hash is charged to the accounts' `bytes`, unless it names another `meter` of theirs.
+local function charge_accounts(owner, bytes, meter)
+  call('HINCRBY', key(owner, 'account'), meter or 'bytes', bytes)
+  call('HINCRBY', SYSTEM, meter or 'bytes', bytes)
 end
 
-local function charge(owner, hash, bytes)
+local function charge(owner, hash, bytes, meter)
   call('HINCRBY', hash, 'bytes', bytes)
-  charge_accounts(owner, bytes)
+  charge_accounts(owner, bytes, meter)
 end
 
 -- Deletes first: a Redis at its `maxmemory` lets a script write only once it has begun to.
 local function delete_charged(owner, hash)
-  local bytes = call('HGET', hash, 'bytes') or 0
+  local bytes, meter = unpack(call('HMGET', hash, 'bytes', 'meter'))
   call('DEL', hash)
-  charge_accounts(owner, 0 - bytes)
+  charge_accounts(owner, 0 - (bytes or 0), meter)
 end
 
 -- Names the budget that these bytes would exceed, if any.
-local function shortage(owner, budget, bytes)
-  if budget and (call('HGET', SYSTEM, 'bytes') or 0) + bytes > budget.total then
+local function shortage(owner, budget, bytes, meter)
+  local function exceeds(account, most)
+    return (call('HGET', account, meter or 'bytes') or 0) + bytes > most
+  end
+  if budget and exceeds(SYSTEM, budget.total) then
     return 'full'
-  elseif budget and (call('HGET', key(owner, 'account'), 'bytes') or 0) + bytes > budget.owner then
-    return 'owner full'
+  elseif budget and exceeds(key(owner, 'account'), budget.owner) then
+    return 'owner full:' .. budget.owner
   end
 end

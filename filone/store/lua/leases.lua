@@ -29,7 +29,12 @@ local function begin(job, a)
   set_fields(job.hash, { started_at = now, worker = a.worker, process = a.process })
   call('ZADD', LEASES, now + a.lease, job.member)
   enter(job, 'running')
-  return { job.owner, call('HGETALL', job.hash) }
+  local fields = call('HGETALL', job.hash)
+  if job.parent then -- a spec can be megabytes, so thousands of parts keep no copy of it
+    table.insert(fields, 'spec')
+    table.insert(fields, call('HGET', key(job.owner, 'job', job.parent), 'spec'))
+  end
+  return { job.owner, fields }
 end
 
 -- Of the owners with queued jobs, the one with the fewest running; of those, the longest unserved.
@@ -76,7 +81,7 @@ function ops.commit(a)
     return 'superseded'
   end
   local outcome = #ARGV > 2 and ops.reserve(a.reservation) or 'ok'
-  if outcome == 'full' or outcome == 'owner full' then
+  if string.find(outcome, 'full') then
     return outcome
   elseif not hold(job.owner, result_blob(job)) then
     retry(job)

@@ -10,7 +10,7 @@ function ops.spread(a)
     set_fields(hash, fields)
     set_fields(hash, { format = FORMAT, created_at = now, parent = job.id, status = 'queued' })
     call('HSET', hash, 'parent_attempt', job.attempt)
-    for _, name in ipairs({ 'algorithm', 'spec', 'sequence', 'request_id' }) do
+    for _, name in ipairs({ 'algorithm', 'sequence', 'request_id' }) do
       set_fields(hash, { [name] = job[name] })
     end
     call('RPUSH', key(a.owner, 'parts', job.id), fields.id)

@@ -1,5 +1,6 @@
 -- What data sets, jobs and models share: a hash, a place in sorted indexes, and an idempotency key.
 local MOST_SCANNED = 5000 -- index entries that one listing examines
+local PAGE_BYTES = 8 * 2 ^ 20 -- a page ends early past this, since Redis serves nobody meanwhile
 
 local function index(owner, kind, field, value)
   return field and key(owner, kind .. 's', field, value) or key(owner, kind .. 's')
@@ -43,6 +44,7 @@ local function create(a, kind, admit)
     return reply(refusal)
   end
   local sequence = call('HINCRBY', key(a.owner, 'account'), 'sequence', 1)
+  set_fields(key(a.owner, 'account'), { budget = a.budget and a.budget.owner })
   set_fields(hash, a.fields)
   set_fields(hash, { format = FORMAT, sequence = sequence, created_at = now })
   charge(a.owner, hash, bytes)
@@ -88,7 +90,7 @@ function ops.list(a)
     table.insert(indexes, index(a.owner, a.kind, field, value))
   end
   table.sort(indexes, function(x, y) return call('ZCARD', x) < call('ZCARD', y) end)
-  local records, before = {}, a.before or math.huge
+  local records, bytes, before = {}, 0, a.before or math.huge
   for _ = 1, MOST_SCANNED do
     local found = call('ZREVRANGEBYSCORE', indexes[1], before - 1, 0, 'WITHSCORES', 'LIMIT', 0, 1)
     if #found == 0 then
@@ -98,10 +100,12 @@ function ops.list(a)
     for i = 2, #indexes do
       matches = matches and call('ZSCORE', indexes[i], found[1])
     end
-    if matches and #records == a.limit then
+    if matches and (#records == a.limit or bytes > PAGE_BYTES) then
       break
     elseif matches then
-      table.insert(records, call('HGETALL', key(a.owner, a.kind, found[1])))
+      local hash = key(a.owner, a.kind, found[1])
+      table.insert(records, call('HGETALL', hash))
+      bytes = bytes + call('HGET', hash, 'bytes')
     end
     before = tonumber(found[2])
   end

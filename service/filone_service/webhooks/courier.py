@@ -18,7 +18,6 @@ from filone.errors import InvalidError
 from filone.settings import Settings
 from filone.store.connection import AWAY, FULL
 from filone.store.webhooks import Delivery, WebhookReport, Webhooks
-from filone_service.access import all_owners
 from filone_service.jobs.schemas import PREFIX
 from filone_service.webhooks.target import allowed_target
 
@@ -57,7 +56,7 @@ class Courier:
 
     async def _start_those_due(self) -> None:
         busy = Counter(self._sending.values())
-        room = {owner: AT_ONCE - busy[owner] for owner in all_owners(self._settings)}
+        room = {owner: AT_ONCE - busy[owner] for owner in self._settings.owners}
         for delivery in await self._webhooks.claim(room, LEASE_SECONDS):
             task = asyncio.create_task(self._deliver(delivery))
             self._sending[task] = delivery.owner
