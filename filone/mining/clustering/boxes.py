@@ -10,10 +10,9 @@ import numpy as np
 
 from filone.arrays import Floats, Ints
 from filone.mining.clustering.distances import Metric, add_term
-from filone.mining.compiled import doubles
 from filone.mining.compiled.bits import bit_rows, lowest_bit
-from filone.mining.compiled.doubles import TILE
 from filone.mining.compiled.kernel import inlined_kernel, kernel, lean_kernel
+from filone.mining.compiled.vectors import WIDTH, bits_of, lane_of, load, splat, where
 
 #: The rows of a tile. A distance is divided by the sum of its two ends' `SHARE`, which is ½ but in
 #: Ward's linkage. A box has the largest share in it, and its highs after its lows.
@@ -24,7 +23,7 @@ SPAN_SAMPLE = 16
 
 
 class Boxes(NamedTuple):
-    points: Floats  # by tile, row and lane; a point's place is TILE × tile + lane
+    points: Floats  # by tile, row and lane; a point's place is WIDTH × tile + lane
     boxes: Floats  # the same: those around points, and from tile `top` those around boxes
     top: int
     metric: Metric
@@ -32,9 +31,9 @@ class Boxes(NamedTuple):
     @classmethod
     def of(cls, points: Floats, metric: Metric, rows: Ints) -> tuple["Boxes", Ints]:
         """Around those rows. Also the row in each place, which is its first owner."""
-        tiles, columns = -(-len(rows) // TILE), points.shape[1]
-        top = -(-tiles // TILE)
-        levels = _vacant(tiles, columns), _vacant(top + -(-top // TILE), 2 * columns)
+        tiles, columns = -(-len(rows) // WIDTH), points.shape[1]
+        top = -(-tiles // WIDTH)
+        levels = _vacant(tiles, columns), _vacant(top + -(-top // WIDTH), 2 * columns)
         boxes, rows = cls(*levels, top, metric), rows.copy()
         _arrange(points, metric.weights, rows)
         _fill(boxes, points, rows)
@@ -42,14 +41,14 @@ class Boxes(NamedTuple):
 
     def write(self, row: int, values: Floats | Ints) -> None:
         """Sets `OWNER` or `SHARE` of the points, by place."""
-        whole, rest = divmod(len(values), TILE)
-        self.points[:whole, row] = values[: whole * TILE].reshape(whole, TILE)
-        self.points[whole:, row, :rest] = values[whole * TILE :]
+        whole, rest = divmod(len(values), WIDTH)
+        self.points[:whole, row] = values[: whole * WIDTH].reshape(whole, WIDTH)
+        self.points[whole:, row, :rest] = values[whole * WIDTH :]
         _fit_all(self, False)
 
 
 def _vacant(tiles: int, cells: int) -> Floats:
-    level: Floats = bit_rows(tiles, (CELLS + cells) * TILE).view(float).reshape(tiles, -1, TILE)
+    level: Floats = bit_rows(tiles, (CELLS + cells) * WIDTH).view(float).reshape(tiles, -1, WIDTH)
     level[:], level[:, SHARE] = 0, ABSENT
     return level
 
@@ -57,15 +56,15 @@ def _vacant(tiles: int, cells: int) -> Floats:
 @lean_kernel
 def nearest_other(boxes: Boxes, place: int, limit: float) -> tuple[int, float]:
     """Its place and unrooted distance; or `NOBODY` and `limit`, if none is nearer than that."""
-    home, top = place // TILE, boxes.top
+    home, top = place // WIDTH, boxes.top
     found, limit = _search_points(boxes, home, place, NOBODY, limit)
-    found, limit = _search_boxes(boxes, home // TILE, place, found, limit)
+    found, limit = _search_boxes(boxes, home // WIDTH, place, found, limit)
     for tile in range(top, len(boxes.boxes) if top > 1 else 0):
         sums, shares, others = _measure(boxes, boxes.boxes, tile, place, True)
         others &= _within(sums, shares, limit)
         while others:
-            child = (tile - top) * TILE + lowest_bit(others)
-            if child != home // TILE:
+            child = (tile - top) * WIDTH + lowest_bit(others)
+            if child != home // WIDTH:
                 found, limit = _search_boxes(boxes, child, place, found, limit)
             others &= (others - np.uint64(1)) & _within(sums, shares, limit)
     return found, limit
@@ -78,8 +77,8 @@ def _search_boxes(
     sums, shares, others = _measure(boxes, boxes.boxes, tile, place, True)
     others &= _within(sums, shares, limit)
     while others:
-        child = tile * TILE + lowest_bit(others)
-        if child != place // TILE:
+        child = tile * WIDTH + lowest_bit(others)
+        if child != place // WIDTH:
             found, limit = _search_points(boxes, child, place, found, limit)
         others &= (others - np.uint64(1)) & _within(sums, shares, limit)
     return found, limit
@@ -93,7 +92,7 @@ def _search_points(
     others &= _within(sums, shares, limit)
     while others:
         lane = lowest_bit(others)
-        found, limit = tile * TILE + lane, doubles.lane(sums, lane) / doubles.lane(shares, lane)
+        found, limit = tile * WIDTH + lane, lane_of(sums, lane) / lane_of(shares, lane)
         others &= (others - np.uint64(1)) & _within(sums, shares, limit)
     return found, limit
 
@@ -102,36 +101,38 @@ def _search_points(
 def _measure(boxes: Boxes, level: Floats, tile: int, place: int, are_boxes: bool) -> Any:
     """By lane: the least sum of terms, what divides it, and a bit unless all there is its own."""
     points, columns = boxes.points, len(boxes.metric.terms)
-    home, lane = np.uint64(place) // np.uint64(TILE), np.uint64(place) % np.uint64(TILE)
-    first, zero = tile * level.shape[1] * TILE, doubles.splat(0)
-    sums = zero
+    home, lane = np.uint64(place) // np.uint64(WIDTH), np.uint64(place) % np.uint64(WIDTH)
+    first, sums = tile * level.shape[1], splat(level, 0)
     for column in range(columns):
-        own, start = doubles.splat(points[home, CELLS + column, lane]), first + column * TILE
-        gaps = doubles.gap(doubles.load(level, start + CELLS * TILE, TILE), own)
+        own = points[home, CELLS + column, lane]
+        gaps = load(level, first + CELLS + column) - own
         if are_boxes:
-            highs = doubles.load(level, start + (CELLS + columns) * TILE, TILE)
-            gaps = doubles.larger(doubles.larger(gaps, doubles.gap(own, highs)), zero)
+            beyond = splat(level, own) - load(level, first + CELLS + columns + column)
+            gaps = _larger(_larger(gaps, beyond), 0.0)
         sums = add_term(sums, gaps, boxes.metric, column)
-    shares = doubles.load(level, first + SHARE * TILE, TILE)
-    owners, owner = doubles.load(level, first, TILE), doubles.splat(points[home, OWNER, lane])
-    others = doubles.below(owners, owner) | doubles.below(owner, owners)
-    return sums, doubles.gap(shares, doubles.splat(-points[home, SHARE, lane])), others
+    others = bits_of(load(level, first + OWNER) != points[home, OWNER, lane])
+    return sums, load(level, first + SHARE) + points[home, SHARE, lane], others
+
+
+@inlined_kernel
+def _larger(a: Any, b: Any) -> Any:
+    return where(a > b, a, b)
 
 
 @inlined_kernel
 def _within(sums: Any, shares: Any, limit: float) -> Any:
-    return doubles.below(sums, doubles.product(shares, doubles.splat(limit)))
+    return bits_of(sums < shares * limit)
 
 
 @lean_kernel
 def put(boxes: Boxes, place: int, point: Floats, owner: int, share: float) -> None:
     """The boxes above only ever widen for it, which is quick and leaves them true."""
-    tile, lane, columns = place // TILE, place % TILE, len(point)
+    tile, lane, columns = place // WIDTH, place % WIDTH, len(point)
     boxes.points[tile, OWNER, lane], boxes.points[tile, SHARE, lane] = owner, share
     for column in range(columns):
         boxes.points[tile, CELLS + column, lane] = point[column]
-    for box in (tile, boxes.top * TILE + tile // TILE):
-        cells, lane = boxes.boxes[box // TILE], box % TILE
+    for box in (tile, boxes.top * WIDTH + tile // WIDTH):
+        cells, lane = boxes.boxes[box // WIDTH], box % WIDTH
         cells[OWNER, lane], cells[SHARE, lane] = MIXED, max(cells[SHARE, lane], share)
         for column in range(columns):
             low, high = CELLS + column, CELLS + columns + column
@@ -141,13 +142,13 @@ def put(boxes: Boxes, place: int, point: Floats, owner: int, share: float) -> No
 
 @lean_kernel
 def remove(boxes: Boxes, place: int) -> None:
-    boxes.points[place // TILE, SHARE, place % TILE] = ABSENT
+    boxes.points[place // WIDTH, SHARE, place % WIDTH] = ABSENT
 
 
 @lean_kernel
 def _fill(boxes: Boxes, points: Floats, rows: Ints) -> None:
     for place in range(len(rows)):
-        cells, lane = boxes.points[place // TILE], place % TILE
+        cells, lane = boxes.points[place // WIDTH], place % WIDTH
         cells[OWNER, lane], cells[SHARE, lane] = rows[place], 0.5
         for column in range(points.shape[1]):
             cells[CELLS + column, lane] = points[rows[place], column]
@@ -162,9 +163,9 @@ def _fit_all(boxes: Boxes, has_moved: bool) -> None:
         (boxes.boxes, boxes.top, boxes.top, columns),
     ):
         for tile in range(count):
-            inner, outer, box = level[tile], boxes.boxes[first + tile // TILE], tile % TILE
+            inner, outer, box = level[tile], boxes.boxes[first + tile // WIDTH], tile % WIDTH
             owner, share, used = inner[OWNER, 0], ABSENT, 0
-            while used < TILE and inner[SHARE, used] != ABSENT:
+            while used < WIDTH and inner[SHARE, used] != ABSENT:
                 owner = owner if inner[OWNER, used] == owner else MIXED
                 share = max(share, inner[SHARE, used])
                 used += 1
@@ -182,11 +183,11 @@ def _arrange(points: Floats, weights: Floats, rows: Ints) -> None:
     keys, runs = np.empty(len(rows)), [(0, len(rows))]
     while runs:
         first, stop = runs.pop()
-        if stop - first > TILE:
+        if stop - first > WIDTH:
             column = _widest(points, weights, rows[first:stop])
             for place in range(first, stop):
                 keys[place] = points[rows[place], column]
-            unit = TILE * TILE if stop - first > TILE * TILE else TILE
+            unit = WIDTH * WIDTH if stop - first > WIDTH * WIDTH else WIDTH
             half = -((first - stop) // (2 * unit)) * unit
             _select(keys[first:stop], rows[first:stop], half)
             runs.append((first, first + half))
@@ -196,7 +197,7 @@ def _arrange(points: Floats, weights: Floats, rows: Ints) -> None:
 @lean_kernel
 def _widest(points: Floats, weights: Floats, rows: Ints) -> int:
     widest, most = 0, 0.0
-    sample = rows[:: len(rows) // max(SPAN_SAMPLE, len(rows) // TILE)]
+    sample = rows[:: len(rows) // max(SPAN_SAMPLE, len(rows) // WIDTH)]
     for column in range(len(weights)):
         total = squares = 0.0
         for row in sample:

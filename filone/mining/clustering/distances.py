@@ -6,10 +6,19 @@ import numpy as np
 
 from filone.arrays import Bools, Floats, Ints
 from filone.errors import InvalidError
-from filone.mining.compiled import doubles
 from filone.mining.compiled.bits import lowest_bit
-from filone.mining.compiled.doubles import TILE
 from filone.mining.compiled.kernel import inlined_kernel, lean_kernel
+from filone.mining.compiled.vectors import (
+    WIDTH,
+    absolute,
+    add_product,
+    bits_of,
+    load_part,
+    root,
+    splat,
+    store_part,
+    where,
+)
 
 MetricName = Literal["euclidean", "manhattan", "cosine", "gower"]
 
@@ -68,9 +77,9 @@ class Metric(NamedTuple):
 @lean_kernel
 def measure_from(point: Floats, by_column: Floats, first: int, metric: Metric, out: Floats) -> None:
     """Fills `out` with the distances to consecutive points, starting at `first`."""
-    whole = len(out) - len(out) % TILE
-    for start in range(0, whole, TILE):
-        _measure_tile(point, by_column, first + start, metric, out, start, TILE)
+    whole = len(out) - len(out) % WIDTH
+    for start in range(0, whole, WIDTH):
+        _measure_tile(point, by_column, first + start, metric, out, start, WIDTH)
     if whole < len(out):
         _measure_tile(point, by_column, first + whole, metric, out, whole, len(out) - whole)
 
@@ -79,49 +88,49 @@ def measure_from(point: Floats, by_column: Floats, first: int, metric: Metric, o
 def _measure_tile(
     point: Floats, by_column: Floats, first: int, metric: Metric, out: Floats, start: int, size: int
 ) -> None:
-    sums = doubles.splat(0)
+    sums = splat(out, 0)
     for column in range(len(by_column)):
-        cells = doubles.load(by_column, column * by_column.shape[1] + first, size)
-        sums = add_term(sums, doubles.gap(cells, doubles.splat(point[column])), metric, column)
-    doubles.store(out, start, size, doubles.root(sums) if metric.is_rooted else sums)
+        cells = load_part(by_column, column * by_column.shape[1] + first, size)
+        sums = add_term(sums, cells - point[column], metric, column)
+    store_part(out, start, size, root(sums) if metric.is_rooted else sums)
 
 
 @inlined_kernel
 def add_term(sums: Any, gaps: Any, metric: Metric, column: int) -> Any:
     """To a tile of sums, from a tile of gaps in that column."""
-    weight = doubles.splat(metric.weights[column])
+    weight = metric.weights[column]
     if metric.terms[column] == SQUARE:
-        return doubles.add_product(sums, doubles.product(gaps, gaps), weight)
+        return add_product(gaps * gaps, weight, sums)
     if metric.terms[column] == ABSOLUTE:
-        return doubles.add_product(sums, doubles.absolute(gaps), weight)
-    return doubles.add_product(sums, doubles.is_nonzero(gaps), weight)
+        return add_product(absolute(gaps), weight, sums)
+    return sums + where(gaps != 0, weight, 0)
 
 
 @lean_kernel
 def first_least(values: Floats) -> int:
     """`argmin` for values that are not negative: their bits order alike, and those vectorise."""
     bits = values.view(np.int64)
-    least, where = bits[0], 0
+    least, place = bits[0], 0
     for start in range(0, len(bits), 256):
         some, lowest = bits[start : start + 256], least
         for index in range(len(some)):
             lowest = min(lowest, some[index])
         if lowest < least:
-            least, where = lowest, start
-    while bits[where] != least:
-        where += 1
-    return where
+            least, place = lowest, start
+    while bits[place] != least:
+        place += 1
+    return place
 
 
 @lean_kernel
 def first_greatest(values: Floats) -> int:
     """`argmax` for values that are not negative."""
-    most, where = 0.0, 0
-    for start in range(0, len(values), TILE):
-        tile = doubles.load(values, start, len(values) - start)
-        above = doubles.below(doubles.splat(most), tile)
+    most, place = 0.0, 0
+    for start in range(0, len(values), WIDTH):
+        tile = load_part(values, start, len(values) - start)
+        above = bits_of(tile > most)
         while above:
-            where = start + lowest_bit(above)
-            most = values[where]
-            above = doubles.below(doubles.splat(most), tile)
-    return where
+            place = start + lowest_bit(above)
+            most = values[place]
+            above = bits_of(tile > most)
+    return place

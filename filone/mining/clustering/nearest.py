@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from filone.arrays import Float32s, Floats, Int32s, Ints
-from filone.mining.clustering.turning import SIDE, turn_square
 from filone.mining.compiled.distances import nearest_two
-from filone.mining.compiled.kernel import kernel, lean_kernel
-from filone.mining.compiled.lanes import WIDTH, add_squared_gap, if_less, load, splat, store
+from filone.mining.compiled.kernel import inlined_kernel, kernel, lean_kernel
+from filone.mining.compiled.turning import SIDE, turn_square
+from filone.mining.compiled.vectors import WIDTH, add_product, load, splat, store, where
 
 EPSILON = 2.0**-23  # twice float32's rounding error
 UNDERFLOW = 1e-16  # a float32 distance below this may have lost its square
@@ -112,17 +112,17 @@ def _fill(tile: Float32s, points: Float32s, rows: Ints) -> None:
 @kernel
 def _screen(tile: Float32s, centres: Float32s, found: Float32s) -> None:
     """By lane: the nearest centre, then squared distances to it, the next and the origin."""
-    zero, last = splat(0), len(centres) - 1
-    state = zero, splat(FAR), splat(FAR)
+    zero, last = splat(tile, 0), len(centres) - 1
+    state = zero, splat(tile, FAR), splat(tile, FAR)
     for first in range(0, len(centres), GROUP):
         second, third, fourth = min(first + 1, last), min(first + 2, last), min(first + 3, last)
         a = b = c = d = zero
         for column in range(len(tile)):
             values = load(tile, column)
-            a = add_squared_gap(a, values, splat(centres[np.uint64(first), column]))
-            b = add_squared_gap(b, values, splat(centres[np.uint64(second), column]))
-            c = add_squared_gap(c, values, splat(centres[np.uint64(third), column]))
-            d = add_squared_gap(d, values, splat(centres[np.uint64(fourth), column]))
+            a = _add_square(values - centres[np.uint64(first), column], a)
+            b = _add_square(values - centres[np.uint64(second), column], b)
+            c = _add_square(values - centres[np.uint64(third), column], c)
+            d = _add_square(values - centres[np.uint64(fourth), column], d)
         state = _admit(state, first, a)
         if first + 1 <= last:
             state = _admit(state, second, b)
@@ -132,19 +132,24 @@ def _screen(tile: Float32s, centres: Float32s, found: Float32s) -> None:
             state = _admit(state, fourth, d)
     norm = zero
     for column in range(len(tile)):
-        norm = add_squared_gap(norm, load(tile, column), zero)
+        norm = _add_square(load(tile, column), norm)
     store(found, 0, state[0])
     store(found, 1, state[1])
     store(found, 2, state[2])
     store(found, 3, norm)
 
 
+@inlined_kernel
+def _add_square(gaps: Any, sums: Any) -> Any:
+    return add_product(gaps, gaps, sums)
+
+
 @kernel
 def _admit(state: tuple[Any, Any, Any], centre: int, distance: Any) -> tuple[Any, Any, Any]:
     nearest, best, second = state
-    loser = if_less(distance, best, best, distance)
+    loser = where(distance < best, best, distance)
     return (
-        if_less(distance, best, splat(centre), nearest),
-        if_less(distance, best, distance, best),
-        if_less(loser, second, loser, second),
+        where(distance < best, centre, nearest),
+        where(distance < best, distance, best),
+        where(loser < second, loser, second),
     )

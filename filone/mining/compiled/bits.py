@@ -10,7 +10,7 @@ from numba.extending import intrinsic
 
 from filone.arrays import Words
 from filone.mining.compiled.kernel import kernel
-from filone.mining.compiled.lanes import call
+from filone.mining.compiled.vectors import call
 
 _STRIDE = 8
 _VECTOR = ir.VectorType(ir.IntType(64), _STRIDE)
@@ -27,6 +27,11 @@ def bit_rows(rows: int, words: int) -> Words:
     memory = np.empty(rows * words + _STRIDE, np.uint64)
     start = -np.int64(memory.ctypes.data) // 8 % _STRIDE
     return memory[start : start + rows * words].reshape(rows, words)
+
+
+@intrinsic
+def popcount(_: Any, word: Any) -> Any:
+    return types.int64(types.int64), lambda _, builder, __, args: builder.ctpop(args[0])
 
 
 @intrinsic

@@ -3,14 +3,13 @@
 Bit b of the codes of 64 columns makes one word. Two rows differ in a column if any such word does.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numba import types
-from numba.extending import intrinsic
 
 from filone.arrays import Bools, Floats, Ints, Words
 from filone.mining.clustering.distances import Metric, measure_from
+from filone.mining.compiled.bits import popcount
 from filone.mining.compiled.kernel import kernel, lean_kernel
 
 
@@ -68,9 +67,4 @@ def measure(
             for row in range(len(out)):
                 spare[row] |= words[row] ^ word
         for row in range(len(out)):
-            out[row] += packing.gamma * _bits_set(spare[row])
-
-
-@intrinsic  # type: ignore[untyped-decorator]
-def _bits_set(_: Any, word: Any) -> Any:
-    return types.int64(types.uint64), lambda _, builder, __, args: builder.ctpop(args[0])
+            out[row] += packing.gamma * popcount(spare[row])

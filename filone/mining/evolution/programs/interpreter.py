@@ -6,9 +6,10 @@ import numpy as np
 
 from filone.arrays import Floats
 from filone.mining.compiled.kernel import lean_kernel
+from filone.mining.compiled.vectors import where
 from filone.mining.evolution.programs import nodes
 from filone.mining.evolution.programs.nodes import Nodes, integer, sibling
-from filone.mining.evolution.programs.tiles import Tiles, aligned, load, splat, store, where
+from filone.mining.evolution.programs.tiles import Tiles, aligned, load, splat, store
 
 
 class Registers(NamedTuple):

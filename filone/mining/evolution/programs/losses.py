@@ -7,11 +7,12 @@ import numpy as np
 
 from filone.arrays import Floats, Ints
 from filone.mining.compiled.kernel import lean_kernel
+from filone.mining.compiled.vectors import total, where
 from filone.mining.evolution.programs import nodes
 from filone.mining.evolution.programs.interpreter import Registers, run
 from filone.mining.evolution.programs.nodes import Nodes, integer
 from filone.mining.evolution.programs.rows import HIGH, LABEL, LOW, WEIGHT, Rows
-from filone.mining.evolution.programs.tiles import TILE, Tiles, load, splat, store, total, where
+from filone.mining.evolution.programs.tiles import TILE, Tiles, load, splat, store
 
 REACH = 250  # of dynamic range's slots, on each side of zero
 SLOTS = 2 * REACH + 1

@@ -7,11 +7,12 @@ import numpy as np
 
 from filone.arrays import Floats, Ints
 from filone.mining.compiled.kernel import lean_kernel
+from filone.mining.compiled.vectors import total, where
 from filone.mining.evolution.programs import losses, nodes
 from filone.mining.evolution.programs.interpreter import Registers, run, trace
 from filone.mining.evolution.programs.nodes import Nodes, integer, sibling
 from filone.mining.evolution.programs.rows import WEIGHT, Rows
-from filone.mining.evolution.programs.tiles import Tiles, aligned, load, store, total, where
+from filone.mining.evolution.programs.tiles import Tiles, aligned, load, store
 
 LARGEST = 1e6  # constant
 PULL, USUAL = 0.1, 10.0  # a constant c costs PULL × log(1 + c² / USUAL)

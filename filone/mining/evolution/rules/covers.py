@@ -6,6 +6,7 @@ import numpy as np
 from numpy.random import Generator
 
 from filone.arrays import Floats, Ints
+from filone.mining.compiled.bits import popcount
 from filone.mining.compiled.kernel import lean_kernel
 from filone.mining.evolution.rules.genes import (
     EMPTY,
@@ -14,7 +15,6 @@ from filone.mining.evolution.rules.genes import (
     any_bit,
     below,
     bounds,
-    popcount,
 )
 from filone.mining.evolution.rules.grid import WORD, Grid
 from filone.mining.evolution.rules.levels import MOST_CUTS

@@ -8,11 +8,10 @@ import math
 from typing import Any
 
 import numpy as np
-from numba import types
-from numba.extending import intrinsic
 from numpy.random import Generator
 
 from filone.arrays import Floats, Ints
+from filone.mining.compiled.bits import popcount
 from filone.mining.compiled.kernel import lean_kernel
 from filone.mining.evolution.rules.grid import Grid
 from filone.mining.evolution.rules.levels import GAP
@@ -23,11 +22,6 @@ LOW, HIGH = 1 << 8, 1 << 20  # what a level counts for in either place
 CONDITIONS, BITS, INTEREST = range(3)  # a rule's traits
 
 Column = Any  # a record of `Grid.columns`
-
-
-@intrinsic  # type: ignore[untyped-decorator]
-def popcount(_: Any, word: Any) -> Any:
-    return types.int64(types.int64), lambda _, builder, __, args: builder.ctpop(args[0])
 
 
 @lean_kernel

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from filone.arrays import Floats, Ints
+from filone.mining.compiled.bits import popcount
 from filone.mining.compiled.kernel import lean_kernel
 from filone.mining.evolution.rules.covers import (
     COVER,
@@ -29,7 +30,6 @@ from filone.mining.evolution.rules.genes import (
     around,
     below,
     negated,
-    popcount,
 )
 from filone.mining.evolution.rules.grid import Grid
 from filone.mining.evolution.rules.lists import cover_each

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.random import Generator
 
 from filone.arrays import Floats, Ints
+from filone.mining.compiled.bits import popcount
 from filone.mining.compiled.kernel import lean_kernel
 from filone.mining.evolution.rules.covers import (
     BAD,
@@ -28,7 +29,6 @@ from filone.mining.evolution.rules.genes import (
     around,
     below,
     bits_of,
-    popcount,
     tidied,
 )
 from filone.mining.evolution.rules.grid import WORD, Grid
