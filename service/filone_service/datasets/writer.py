@@ -11,7 +11,7 @@ from filone.store.records import new_id
 from filone.store.tables import DATA, write_chunk, write_head
 from filone.tables.table import Layout, split
 
-WRITERS = 3  # they mostly wait for Redis, which waits for the disk
+WRITERS = 2  # one encodes while one waits for Redis; more would hold up its other clients
 BACKLOG_BYTES = 64 << 20
 
 

@@ -102,3 +102,10 @@ def test_plain_lines_take_the_quick_way_until_one_is_not(tmp_path):
         blocks = list(plain.plain_blocks(whole(path), ",", types))
     assert [len(block) for block in blocks] == [35, 35]
     assert list(blocks[1].to_pylist()[0].values()) == [1, 2.5, True, "09:00"]
+
+
+@pytest.mark.parametrize("columns", [[0], [3], [0, 3]])
+def test_whole_pieces_of_blank_lines_keep_the_line_numbers(read, columns):
+    blanks = (30, columns[0], "\n" * 1500)
+    assert_same_either_way(read, columns, [blanks])
+    assert_same_either_way(read, columns, [blanks, (58, columns[0], "1,2")])
