@@ -81,8 +81,12 @@ def _are_exact(block: pa.RecordBatch) -> bool:
 
 def _has_codes(letters: Letters, mark: int, schema: pa.Schema) -> bool:
     """Whether a cell such as 007 was read as a number."""
-    starts = (letters[:-1] == _ZERO) & (letters[1:] - _ZERO < 10)
-    starts[1:] &= (letters[:-2] == mark) | (letters[:-2] <= _SPACE)
+    scratch = letters[1:] - _ZERO  # reused, since fresh memory costs more than these tests
+    starts, test = scratch < 10, scratch.view(bool)
+    starts &= np.equal(letters[:-1], _ZERO, out=test)
+    follows_end = np.equal(letters[:-2], mark, out=test[1:])
+    follows_end |= letters[:-2] <= _SPACE
+    starts[1:] &= follows_end
     if not starts.any():
         return False
     ends = np.flatnonzero((letters == mark) | (letters == _NEWLINE))
