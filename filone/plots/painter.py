@@ -13,11 +13,13 @@ from matplotlib.axis import Axis as DrawnAxis
 from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.figure import Figure
 
+from filone.errors import ConflictError
 from filone.plots.chart import Axis, Box, Chart, Dots, Format, Line, Mark, Panel, Text
 from filone.plots.colours import FAINT, GREY, INK, MUTED, WHITE
 from filone.plots.lettering import FONT, fitted, inches, wrapped
 
 MARGIN = 0.3
+LARGEST = 1e300  # beyond this, an axis's own arithmetic overflows
 DPI = 150
 TICK_SIZE = 8
 MOST_VECTOR_DOTS = 1500  # more go into an SVG as one bitmap, which browsers open at once
@@ -86,6 +88,9 @@ def _heading(chart: Chart) -> tuple[list[Mark], float]:
 
 
 def _paint_panel(axes: Axes, panel: Panel) -> None:
+    dots = (mark for mark in panel.marks if isinstance(mark, Dots))
+    if any(np.abs([mark.x, mark.y]).max(initial=0) > LARGEST for mark in dots):
+        raise ConflictError(f"Values above {LARGEST:g} cannot be plotted. Rescale the column.")
     axes.set_xscale("log" if panel.x.is_log else "linear")
     _paint_marks(axes, panel.marks)
     axes.autoscale_view()

@@ -6,6 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
+from filone.errors import ConflictError
 from filone.plots.chart import Axis, Chart, Dots, Frame, Panel, Text
 from filone.plots.lettering import fitted, inches
 from filone.plots.painter import paint
@@ -90,3 +91,10 @@ def test_a_long_name_keeps_both_ends_within_its_room():
     cut = fitted("Größe " + "W" * 100_000 + " n° 7", 2, 9)
     assert cut.startswith("Größe W") and cut.endswith("W n° 7") and "…" in cut
     assert 1.7 < inches(cut, 9) <= 2
+
+
+def test_values_too_large_for_an_axis_are_named_as_the_cause():
+    values = np.repeat([-1e308, 1e308], 5)
+    job = finished("gar", pa.table({"x0": values, "x1": values}), {}, **XY)
+    with pytest.raises(ConflictError, match="Rescale"):
+        paint(PLOTS["intervals"].chart(job), "svg")
