@@ -65,7 +65,9 @@ async def get_model(call: Call, ref: Ref, export: bool = True) -> Response:
     model = await call.in_thread(
         lambda: StoredModel.read(call.registry.blobs, blob, record.algorithm)
     )
-    return StreamingResponse(_exported(record, model), media_type="application/json")
+    return StreamingResponse(
+        call.in_threads(_exported(record, model)), media_type="application/json"
+    )
 
 
 @router.get(
