@@ -45,6 +45,7 @@ def cases(shape):
         ):
             continue
         required = {field: example[field] for field in example if fields[field].is_required()}
+        required |= example if name == "compare" else {}  # or it would repeat every classifier
         required |= {"k": 8} if "k" in fields else {}
         yield name, name, required
         for field in (

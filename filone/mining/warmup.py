@@ -4,6 +4,7 @@ import logging
 import os
 import threading
 import time
+from collections.abc import Iterable
 from concurrent.futures import ProcessPoolExecutor, as_completed
 from typing import Any
 
@@ -19,11 +20,10 @@ from filone.settings import Settings
 log = logging.getLogger("filone.mining.warmup")  # also when it runs as __main__
 
 
-def warm_up() -> None:
+def warm_up(names: Iterable[str] = CATALOGUE) -> None:
     """Starts no thread, so that the process can still fork."""
     with making_lasting_objects():
-        _run_examples(list(CATALOGUE))
-    _mark_compiled()
+        _run_examples(names)
 
 
 def _families() -> list[list[str]]:
@@ -36,7 +36,7 @@ def _families() -> list[list[str]]:
     return list(families.values())
 
 
-def _run_examples(names: list[str]) -> None:
+def _run_examples(names: Iterable[str]) -> None:
     for name in names:
         algorithm = CATALOGUE[name]
         for example in algorithm.examples:
@@ -45,7 +45,7 @@ def _run_examples(names: list[str]) -> None:
                 _run_on_sample(algorithm, params)
 
 
-def _mark_compiled() -> None:
+def mark_compiled() -> None:
     compiled_marker().parent.mkdir(parents=True, exist_ok=True)
     compiled_marker().touch()
 
@@ -61,13 +61,13 @@ def _run_on_sample(algorithm: Algorithm[Any, Any], params: Params) -> None:
         algorithm.predictor(result.model.learned, result.tables)(form.sample, 1)
 
 
-def warm_up_when_compiled() -> threading.Thread:
+def warm_up_when_compiled(names: Iterable[str] = CATALOGUE) -> threading.Thread:
     """Loads the kernels in the background, once another process has compiled them."""
 
     def wait_and_load() -> None:
         while not compiled_marker().exists():
             time.sleep(0.1)
-        warm_up()
+        warm_up(names)
 
     thread = threading.Thread(target=wait_and_load, name="warm-up", daemon=True)
     thread.start()
@@ -83,7 +83,7 @@ def _compile_all() -> None:
             family.result()
             done += len(names := compiling[family])
             log.info("Compiled %d of %d algorithms: %s", done, len(CATALOGUE), ", ".join(names))
-    _mark_compiled()
+    mark_compiled()
 
 
 if __name__ == "__main__":

@@ -23,12 +23,15 @@ from filone_service.quotas import Quotas
 from filone_service.webhooks import routes as webhooks
 from filone_service.webhooks.courier import Courier
 
+#: Predictions and some tables use kernels. After these, any other loads in tens of milliseconds.
+USUAL_MODELS = ("apriori", "kmeans", "decision_tree")
+
 
 def create_app(settings: Settings) -> FastAPI:
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[dict[str, Any]]:
         warm_up_readers()
-        loading = warm_up_when_compiled()  # predictions and some tables use kernels
+        loading = warm_up_when_compiled(USUAL_MODELS)
         registry = Registry(settings)
         chores = [asyncio.create_task(registry.news.listen())]
         if settings.webhook_hosts:

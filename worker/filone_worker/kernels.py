@@ -27,6 +27,7 @@ class Kernels:
     def load_if_compiled(self) -> bool:
         if not self._loaded and (self._compiler is None or self._compiler.poll() is not None):
             warmup.warm_up()
+            warmup.mark_compiled()  # in case the compiling process was killed
             self._loaded = True
         return self._loaded
 

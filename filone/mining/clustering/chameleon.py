@@ -36,7 +36,12 @@ class ChameleonParams(CountedParams):
         description="Cuts to try, keeping the outcome that parts the least: by default 6, "
         "falling to 1 past 40,000 rows.",
     )
-    sample_size: int = Field(200_000, ge=2, le=500_000, description="The most rows in the graph.")
+    sample_size: int | None = Field(
+        None,
+        ge=2,
+        le=500_000,
+        description="The most rows in the graph: 200,000, or in over ten columns 20,000.",
+    )
 
     def clusterer(self, source: Source[Points], context: Context) -> Clusterer:
         from filone.mining.clustering.methods.graphs import chameleon

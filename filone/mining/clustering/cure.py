@@ -19,8 +19,11 @@ class CureParams(CountedParams):
         description="How far they move towards its mean. By default several values are tried, and "
         "the clusters with the fewest neighbours between them are kept.",
     )
-    sample_size: int = Field(
-        5000, ge=2, description="The most rows to merge; raised to 20 a cluster if need be."
+    sample_size: int | None = Field(
+        None,
+        ge=2,
+        description="The most rows to merge: by default 5,000, or 2,500 in over ten columns. "
+        "It is raised to 20 a cluster if need be.",
     )
     partitions: int = Field(
         1, ge=1, le=1000, description="Parts of the sample that are first reduced to a third each."

@@ -7,7 +7,6 @@ merge can join two clusters for good, so several cuts are tried, and the cleanes
 from typing import TYPE_CHECKING
 
 import numpy as np
-from scipy.spatial import KDTree
 
 from filone.arrays import Floats, Int32s
 from filone.mining.clustering.methods.agglomeration import agglomerate, labels_after
@@ -15,6 +14,7 @@ from filone.mining.clustering.methods.interconnection import Candidate, Parts
 from filone.mining.clustering.methods.islands import islands
 from filone.mining.clustering.methods.linkages import Centroids
 from filone.mining.clustering.methods.neighbour_graph import Graph
+from filone.mining.clustering.methods.proximity import has_many_columns, nearest_of
 from filone.mining.clustering.methods.sampling import sample_rows
 from filone.mining.clustering.params import OUTLIER, Clustering
 from filone.mining.clustering.prototypes import prototypes
@@ -26,11 +26,13 @@ if TYPE_CHECKING:
 
 PARTS, PARTS_PER_CLUSTER, PART_ROWS = 120, 6, 8
 FINENESS = (1, 2, 0.5, 3, 0.7, 1.5)  # of each cut in turn, times the usual parts
+SAMPLE, WIDE_SAMPLE = 200_000, 20_000  # in many columns, finding neighbours is quadratic
 RESTART_ROWS = 80_000
 
 
 def chameleon(values: Floats, k: int, params: "ChameleonParams", context: Context) -> Clustering:
-    rows = sample_rows(len(values), max(params.sample_size, PART_ROWS * k), context)
+    most = params.sample_size or (WIDE_SAMPLE if has_many_columns(values) else SAMPLE)
+    rows = sample_rows(len(values), max(most, PART_ROWS * k), context)
     points = np.unique(values[rows], axis=0)
     # In an order that neither shuffling nor rotating the data changes.
     points = points[((points - points.mean(axis=0)) ** 2).sum(axis=1).argsort(kind="stable")]
@@ -43,10 +45,10 @@ def chameleon(values: Floats, k: int, params: "ChameleonParams", context: Contex
         np.append(labels, apart[apart >= 0] + labels.max() + 1),
     )
 
-    gaps, nearest = KDTree(points).query(values, workers=context.threads.count)
+    nearest = nearest_of(values, points, context.threads)
     assigned = labels[nearest]
     if params.mark_outliers:
-        assigned[rows[gaps[rows] > 0]] = OUTLIER
+        assigned[rows[(values[rows] != points[nearest[rows]]).any(axis=1)]] = OUTLIER
     return Clustering(assigned, prototypes(points, labels), summary={"sample_rows": len(rows)})
 
 

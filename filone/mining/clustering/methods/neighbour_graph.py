@@ -9,10 +9,10 @@ import numpy as np
 import pymetis
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
-from scipy.spatial import KDTree
 
 from filone.arrays import Floats, Int32s, Ints
 from filone.mining.clustering.chameleon import NOISE_RATIO
+from filone.mining.clustering.methods.proximity import neighbours_of
 from filone.mining.context import Context
 
 FADING = 1.3  # how fast an edge's strength falls with its squared length, in local units
@@ -48,8 +48,7 @@ class Graph:
         usual = min(round(NEIGHBOURS_PER_LOG * math.log(size)), MOST_NEIGHBOURS, size // k // 2)
         neighbours = min(neighbours or max(usual, 2), size - 1)
         points = (points - points[0]) / np.ptp(points, axis=0).max()
-        found = KDTree(points).query(points, neighbours + 1, workers=context.threads.count)
-        gaps, others = (part[:, 1:] for part in found)
+        gaps, others = neighbours_of(points, neighbours, context.threads)
         gaps = np.maximum(gaps, 1e-30)
         spacing = gaps.mean(axis=1)
         kept = _without_noise(spacing, others, noise_ratio)

@@ -16,6 +16,7 @@ from filone.mining.clustering.methods.agglomeration import agglomerate, labels_a
 from filone.mining.clustering.methods.interconnection import Parts
 from filone.mining.clustering.methods.islands import islands
 from filone.mining.clustering.methods.neighbour_graph import Graph
+from filone.mining.clustering.methods.proximity import has_many_columns
 from filone.mining.clustering.methods.sampling import sample_rows
 from filone.mining.clustering.methods.scattered import Scattered
 from filone.mining.clustering.params import Clustering
@@ -28,6 +29,7 @@ from filone.tables.table import Table
 if TYPE_CHECKING:
     from filone.mining.clustering.cure import CureParams
 
+SAMPLE, WIDE_SAMPLE = 5000, 2500  # in many columns no search is pruned, so a run costs far more
 REDUCTION = 3
 ROWS_PER_CLUSTER = 20  # with fewer, a small cluster is no sign of outliers
 NEAR_K = 3  # times k
@@ -53,14 +55,16 @@ class Outcome(NamedTuple):
 
 
 def cure(data: Points, k: int, params: "CureParams", context: Context) -> Clustering:
-    rows = sample_rows(len(data), max(params.sample_size, ROWS_PER_CLUSTER * k), context)
+    is_wide = has_many_columns(data.values)
+    most = params.sample_size or (WIDE_SAMPLE if is_wide else SAMPLE)
+    rows = sample_rows(len(data), max(most, ROWS_PER_CLUSTER * k), context)
     points = data.values[rows]
     k = count_distinct(points, k)
     has_outliers = params.remove_outliers and len(points) >= ROWS_PER_CLUSTER * k
     apart = islands(points, k if has_outliers else 1, context)
     remote, points, k = points[apart >= 0], points[apart < 0], k - int(apart.max()) - 1
 
-    shrinks = SHRINKS if params.shrink is None else (params.shrink,)
+    shrinks = SHRINKS[: 1 if is_wide else None] if params.shrink is None else (params.shrink,)
     stages = OUTLIER_STAGES[: None if params.shrink is None else 1]
     stages = (params.outlier_stage,) if params.outlier_stage else stages
     settings = [Setting(*both) for both in product(shrinks, stages if has_outliers else [None])]

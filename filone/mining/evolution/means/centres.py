@@ -44,9 +44,8 @@ class Centres(Species):
             lambda seed: plus_plus(self._space, self._k, Generator(SFC64(seed))),
             random.integers(1 << 63, size=count - 1),
         )
-        return np.array([means.cluster(self._k, self._quiet).centres, *starts]), random.random(
-            count
-        )
+        refined = means.cluster(self._k, self._quiet).centres
+        return np.array([refined, *starts]), random.random(count)
 
     def breed(self, parents: Genomes, mothers: Ints, fathers: Ints, random: Generator) -> Genomes:
         centres, greed = (array[mothers] for array in parents)
