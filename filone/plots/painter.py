@@ -88,8 +88,8 @@ def _heading(chart: Chart) -> tuple[list[Mark], float]:
 
 
 def _paint_panel(axes: Axes, panel: Panel) -> None:
-    dots = (mark for mark in panel.marks if isinstance(mark, Dots))
-    if any(np.abs([mark.x, mark.y]).max(initial=0) > LARGEST for mark in dots):
+    places = (each for mark in panel.marks if isinstance(mark, Dots) for each in (mark.x, mark.y))
+    if any(np.abs(each).max(initial=0) > LARGEST for each in places):
         raise ConflictError(f"Values above {LARGEST:g} cannot be plotted. Rescale the column.")
     axes.set_xscale("log" if panel.x.is_log else "linear")
     _paint_marks(axes, panel.marks)
