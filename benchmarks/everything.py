@@ -30,6 +30,7 @@ from tests.support.service import FILONE, serve
 SIZES = (200, 10_000, 100_000)
 QUADRATIC = {"agnes": (200, 1500, 15_000), "diana": (200, 1000, 10_000)}
 GENETIC_MEANS = dict.fromkeys(("gka", "fgka", "hgmeans"), (200, 1000, 10_000))
+OF_LINES = ("apriori", "multilevel", "rock")
 METHODS = ("method", "linkage", "approach", "criterion")
 PHASES = ("queued", "loading", "mining", "storing")
 SECONDS = 60  # a job's limit
@@ -40,12 +41,12 @@ def cases(shape):
     """Each algorithm with only what it requires; on one shape, also each of its other methods."""
     for name, entry in CATALOGUE.items():
         fields, example = entry.params.model_fields, entry.examples[0]
-        if name == "predict" or bool(entry.form.sample_input.item) != (
-            shape is shapes.invoice_lines
-        ):
+        is_lines = shape is shapes.invoice_lines
+        if name == "predict" or (name not in OF_LINES if is_lines else name == "multilevel"):
             continue
         required = {field: example[field] for field in example if fields[field].is_required()}
         required |= example if name == "compare" else {}  # or it would repeat every classifier
+        required |= {"levels": example["levels"]} if "levels" in fields else {}
         required |= {"k": 8} if "k" in fields else {}
         yield name, name, required
         for field in (
