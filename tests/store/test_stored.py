@@ -11,7 +11,7 @@ import redis
 from filone.local.folder import StoreFolder
 from filone.local.redis_server import find_server
 from filone.settings import Settings
-from tests.service.stored.write import HERE, answer
+from tests.store.stored.write import HERE, answer
 from tests.support.service import FILONE, environment, serve
 
 FORMATS = [path.name.removesuffix(".aof.gz") for path in sorted(HERE.glob("*.aof.gz"))]

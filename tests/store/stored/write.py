@@ -1,4 +1,4 @@
-"""Makes a fixture: `python -m tests.service.stored.write CHECKOUT NAME`.
+"""Makes a fixture: `python -m tests.store.stored.write CHECKOUT NAME`.
 
 NAME.aof.gz is a small store, written by the Filone in CHECKOUT, as plain commands that any Redis
 loads. NAME.json.gz has requests, and what that Filone answered. format-1 is from commit 3c93feb.
