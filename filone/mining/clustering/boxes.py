@@ -10,7 +10,8 @@ import numpy as np
 
 from filone.arrays import Floats, Ints
 from filone.mining.clustering.distances import Metric, add_term
-from filone.mining.compiled.bits import bit_rows, lowest_bit
+from filone.mining.compiled.bits import lowest_bit
+from filone.mining.compiled.buffers import aligned_zeros
 from filone.mining.compiled.kernel import inlined_kernel, kernel, lean_kernel
 from filone.mining.compiled.vectors import WIDTH, bits_of, lane_of, load, splat, where
 
@@ -48,8 +49,8 @@ class Boxes(NamedTuple):
 
 
 def _vacant(tiles: int, cells: int) -> Floats:
-    level: Floats = bit_rows(tiles, (CELLS + cells) * WIDTH).view(float).reshape(tiles, -1, WIDTH)
-    level[:], level[:, SHARE] = 0, ABSENT
+    level: Floats = aligned_zeros((tiles, CELLS + cells, WIDTH), float)
+    level[:, SHARE] = ABSENT
     return level
 
 

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from filone.arrays import Float32s, Floats, Int32s, Ints
+from filone.mining.compiled.buffers import aligned_empty
 from filone.mining.compiled.distances import nearest_two
 from filone.mining.compiled.kernel import inlined_kernel, kernel, lean_kernel
 from filone.mining.compiled.turning import SIDE, turn_square
@@ -64,7 +65,7 @@ def measure(
     """Sets fresh `bounds` for `rows`. The rough arrays are screening copies."""
     labels, upper, lower = bounds
     columns = points.shape[1]
-    tile, found = _aligned_tile(columns), np.empty((4, WIDTH), np.float32)
+    tile, found = aligned_empty((columns, WIDTH), np.float32), np.empty((4, WIDTH), np.float32)
     at_most, at_least = np.empty(WIDTH), np.empty(WIDTH)
     chosen = np.zeros(WIDTH, np.int64)  # spare lanes of the last tile repeat an earlier row
     error, unscale = (columns + 8) * EPSILON, 1 / frame.scale
@@ -85,14 +86,6 @@ def measure(
             else:
                 labels[row], best, second = nearest_two(points, rows[first + lane], centres)
                 upper[row], lower[row] = np.sqrt(best) * (1 + 1e-9), np.sqrt(second) * (1 - 1e-9)
-
-
-@kernel
-def _aligned_tile(columns: int) -> Float32s:
-    """A vector that straddles two cache lines takes two loads."""
-    spare = np.empty(columns * WIDTH + 16, np.float32)
-    skip = -np.int64(spare.ctypes.data) % 64 // 4
-    return spare[skip : skip + columns * WIDTH].reshape(columns, WIDTH)
 
 
 @lean_kernel

@@ -9,6 +9,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 from filone.arrays import Words
+from filone.mining.compiled.buffers import aligned_empty
 from filone.mining.compiled.kernel import kernel
 from filone.mining.compiled.vectors import call
 
@@ -23,10 +24,9 @@ def words_for(bits: int) -> int:
 
 @kernel
 def bit_rows(rows: int, words: int) -> Words:
-    """Uninitialised, and aligned so that no vector straddles two cache lines."""
-    memory = np.empty(rows * words + _STRIDE, np.uint64)
-    start = -np.int64(memory.ctypes.data) // 8 % _STRIDE
-    return memory[start : start + rows * words].reshape(rows, words)
+    """Uninitialised: a search seldom touches all the rows that it might need."""
+    bits: Words = aligned_empty((rows, words), np.uint64)
+    return bits
 
 
 @intrinsic

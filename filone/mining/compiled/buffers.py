@@ -1,4 +1,4 @@
-"""Output whose size is not known in advance."""
+"""Arrays for kernels to write into: aligned, or of a size that is not known in advance."""
 
 from typing import Any
 
@@ -6,10 +6,31 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic
+from numba.extending import intrinsic, register_jitable
+from numpy.typing import NDArray
 
 from filone.arrays import Ints
 from filone.mining.compiled.kernel import kernel
+
+CACHE_LINE = 64  # bytes
+
+
+@register_jitable
+def aligned_empty(shape: tuple[int, ...], dtype: Any) -> NDArray[Any]:
+    """Starts on a cache line: a vector that straddles two takes two loads. Kernels may call it."""
+    size = 1
+    for length in shape:
+        size *= length
+    memory = np.empty(size + CACHE_LINE, dtype)
+    start = -np.int64(memory.ctypes.data) % CACHE_LINE // memory.itemsize
+    return memory[start : start + size].reshape(shape)
+
+
+@register_jitable
+def aligned_zeros(shape: tuple[int, ...], dtype: Any) -> NDArray[Any]:
+    array: NDArray[Any] = aligned_empty(shape, dtype)
+    array.fill(0)
+    return array
 
 
 @kernel
