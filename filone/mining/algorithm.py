@@ -9,8 +9,10 @@ import pyarrow as pa
 from filone.data.dataset import ColumnType, Profile
 from filone.data.input import Input
 from filone.data.selection import Form, Warn
+from filone.errors import InvalidError
 from filone.mining.context import Parcel
 from filone.mining.summaries import Summary
+from filone.settings import MB
 from filone.spec import Spec
 from filone.tables.table import Codec, Table
 
@@ -35,6 +37,18 @@ class Facts(NamedTuple):
     models: Mapping[str, ModelFacts]
     max_bytes: int  # the memory that the job may use
     warn: Warn
+
+    def check_memory(self, needed: int, what: str, advice: str) -> None:
+        check_memory(needed, self.max_bytes, what, advice)
+
+
+def check_memory(needed: int, max_bytes: int, what: str, advice: str) -> None:
+    """Refuses a job that is known not to fit."""
+    if needed > max_bytes:
+        raise InvalidError(
+            f"{what} can need {needed // MB:,} MB, and limits.memory_mb is "
+            f"{max_bytes // MB:,}. {advice}"
+        )
 
 
 class Params(Spec):

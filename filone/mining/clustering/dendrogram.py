@@ -9,6 +9,7 @@ import pyarrow as pa
 from filone.arrays import Bools, Floats, Int32s, Ints
 from filone.data.points import PointRecipe
 from filone.errors import InvalidError
+from filone.mining.algorithm import Preview
 from filone.mining.clustering.distances import Metric
 from filone.mining.clustering.params import Clusterer, Clustering
 from filone.mining.clustering.prototypes import prototypes
@@ -47,7 +48,8 @@ def hierarchy(
     def cut(k: int | None, _: Context) -> Clustering:
         labels = tree.cut(k, height)
         merges = {"merges": Table.of(pa.table(tree._asdict()))}
-        return Clustering(labels, prototypes(points, labels, metric), None, summary, merges)
+        learned, previews = prototypes(points, labels, metric), {"merges": Preview("-height")}
+        return Clustering(labels, learned, None, summary, merges, previews=previews)
 
     return cut
 

@@ -7,11 +7,9 @@ from pydantic import Field, model_validator
 
 from filone.data.points import MIXED_POINTS, POINTS, Points
 from filone.data.selection import Form
-from filone.errors import InvalidError
-from filone.mining.algorithm import Facts, Source
+from filone.mining.algorithm import Facts, Source, check_memory
 from filone.mining.clustering.params import Clusterer, ClusterParams, clustering_algorithm
 from filone.mining.context import Context, Parcel
-from filone.settings import MB
 from filone.tables.table import Table
 
 
@@ -51,11 +49,13 @@ class AgnesParams(HierarchyParams):
             self._check_memory(facts.profile.rows, facts.max_bytes)
 
     def _check_memory(self, rows: int, max_bytes: int) -> None:
-        if self.linkage in ("complete", "average") and (needed := 4 * rows**2) > max_bytes:
-            raise InvalidError(
-                f"'{self.linkage}' linkage of {rows:,} rows can need {needed // MB:,} MB for their "
-                f"distances, and limits.memory_mb is {max_bytes // MB:,}. Use 'ward' or 'single' "
-                "linkage, which keep none, or `birch` or `cure`, or fewer rows."
+        if self.linkage in ("complete", "average"):
+            check_memory(
+                4 * rows**2,
+                max_bytes,
+                f"The distances for '{self.linkage}' linkage of {rows:,} rows",
+                "Use 'ward' or 'single' linkage, which keep none, or `birch` or `cure`, "
+                "or fewer rows.",
             )
 
     def clusterer(self, source: Source[Points], context: Context) -> Clusterer:

@@ -43,8 +43,7 @@ def run(source: Source[Points | Sets], params: ClusterParams, context: Context) 
     tables = {"assignments": assignments, **described.tables, **clustering.tables, **tables}
     learned = Parcel(clustering.learned.fields | described.fields, clustering.learned.arrays)
     model = Model(described.inputs, learned, tables=("clusters",))
-    previews = {"clusters": Preview("-size"), "merges": Preview("-height")}
-    previews["history"] = Preview("-generation")
+    previews = {"clusters": Preview("-size")} | clustering.previews
     return Result(described.summary, tables, previews, model)
 
 

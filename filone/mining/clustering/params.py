@@ -10,7 +10,7 @@ from filone.arrays import Floats, Int32s
 from filone.data.points import Points
 from filone.data.selection import Form
 from filone.errors import InvalidError
-from filone.mining.algorithm import Algorithm, Facts, Params, Predictor, Result, Source
+from filone.mining.algorithm import Algorithm, Facts, Params, Predictor, Preview, Result, Source
 from filone.mining.context import Context, Parcel
 from filone.mining.summaries import ClustersSummary
 from filone.tables.table import Table
@@ -30,6 +30,7 @@ class Clustering:
     summary: dict[str, Any] = field(default_factory=dict)
     tables: dict[str, Table] = field(default_factory=dict)
     points: Points | None = None  # if the method prepared them in a way of its own
+    previews: dict[str, Preview] = field(default_factory=dict)  # of `tables`
 
     @property
     def count(self) -> int:

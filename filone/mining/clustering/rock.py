@@ -6,11 +6,9 @@ from typing import ClassVar
 from pydantic import Field
 
 from filone.data.sets import SETS, Sets
-from filone.errors import InvalidError
 from filone.mining.algorithm import Facts, Predictor, Source
 from filone.mining.clustering.params import Clusterer, CountedParams, clustering_algorithm
 from filone.mining.context import Context, Parcel
-from filone.settings import MB
 from filone.tables.table import Table
 
 
@@ -38,11 +36,7 @@ class RockParams(CountedParams):
     def check(self, facts: Facts) -> None:
         super().check(facts)
         rows = min(facts.profile.rows, self.sample_size)
-        if (needed := 7 * rows**2) > facts.max_bytes:
-            raise InvalidError(
-                f"The links of {rows:,} rows can need {needed // MB:,} MB, and limits.memory_mb is "
-                f"{facts.max_bytes // MB:,}. Lower params.sample_size."
-            )
+        facts.check_memory(7 * rows**2, f"The links of {rows:,} rows", "Lower params.sample_size.")
 
     def clusterer(self, source: Source[Sets], context: Context) -> Clusterer:
         from filone.mining.clustering.methods.links import Links

@@ -10,7 +10,6 @@ from filone.mining.algorithm import Facts, Source
 from filone.mining.clustering.params import Clusterer, CountedParams, clustering_algorithm
 from filone.mining.context import Context
 from filone.mining.evolution import params as ga
-from filone.settings import MB
 
 MOST_LABELS = 1 << 16
 USUAL_WORK = 12_000_000_000  # hgmeans's generations, times its effort on one child
@@ -48,11 +47,11 @@ class LabelStringParams(GeneticMeans):
         super().check(facts)
         if (self.ks[-1] or 0) > MOST_LABELS:
             raise InvalidError(f"params.k: at most {MOST_LABELS:,} here; use kmeans for more.")
-        needed = BYTES_A_GENE * self.population * self.islands * facts.profile.rows
-        if needed > facts.max_bytes and not facts.input.where:
-            raise InvalidError(
-                f"Each individual holds a label for every row, which takes {needed // MB:,} MB in "
-                "all, above this job's limits.memory_mb. Lower the population, or use hgmeans."
+        if not facts.input.where:
+            facts.check_memory(
+                BYTES_A_GENE * self.population * self.islands * facts.profile.rows,
+                "A label for every row in each individual",
+                "Lower the population, or use hgmeans.",
             )
 
 
@@ -85,12 +84,11 @@ class HgMeansParams(GeneticMeans, ga.Crossing):
         super().check(facts)
         k, given = self.ks[-1] or 1, self.model_fields_set
         columns = len(facts.input.columns or ())
-        needed = 8 * k * k + BYTES_A_COORDINATE * self.population * self.islands * k * columns
-        if needed > facts.max_bytes:
-            raise InvalidError(
-                f"Holding and matching the individuals' centres takes {needed // MB:,} MB, above "
-                "this job's limits.memory_mb. Lower k or the population, or use kmeans."
-            )
+        facts.check_memory(
+            8 * k * k + BYTES_A_COORDINATE * self.population * self.islands * k * columns,
+            "Holding and matching the individuals' centres",
+            "Lower k or the population, or use kmeans.",
+        )
         work = facts.profile.rows * (columns + 8) * (k + 30)
         if "generations" not in given and self.time_budget is None:
             self.generations = min(max(USUAL_WORK // work, 10), self.generations)

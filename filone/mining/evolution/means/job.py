@@ -9,7 +9,7 @@ from filone.mining.clustering.prototypes import prototypes
 from filone.mining.clustering.space import count_distinct
 from filone.mining.context import Context
 from filone.mining.evolution.archipelago import Blueprint
-from filone.mining.evolution.engine import Evolution
+from filone.mining.evolution.engine import HISTORY_PREVIEW, Evolution
 from filone.mining.evolution.genetic_kmeans import GeneticMeans
 from filone.mining.evolution.means.centres import Centres
 from filone.mining.evolution.means.labels import FastLabels, Labels
@@ -35,5 +35,10 @@ def cluster(source: Source[Points], params: GeneticMeans, k: int, context: Conte
     summary = {"converged": solution.converged, **evolution.summary()}
     tables = {"history": evolution.history()}
     return Clustering(
-        solution.labels, prototypes(solution.centres), solution.centres, summary, tables
+        solution.labels,
+        prototypes(solution.centres),
+        solution.centres,
+        summary,
+        tables,
+        previews=HISTORY_PREVIEW,
     )
