@@ -24,12 +24,15 @@ def itemsets(data):
     print_race_header()
     for name, support in ITEMSETS:
         path = data / "baskets" / name
-        peers = [
-            time_peer(f"{library} {method}", prepare, path, support, method)
-            for library, prepare in (("PyFIM", pyfim_itemsets), ("rusket", rusket_itemsets))
-            for method in ("eclat", "fpgrowth")
-        ]
-        race_itemsets(path, support, peers)
+        race_itemsets(path, support, itemset_peers(*read_baskets(path, support)))
+
+
+def itemset_peers(baskets, min_count, **limit):
+    return [
+        time_peer(f"{library} {method}", prepare, baskets, min_count, method, **limit)
+        for library, prepare in (("PyFIM", pyfim_itemsets), ("rusket", rusket_itemsets))
+        for method in ("eclat", "fpgrowth")
+    ]
 
 
 def race_itemsets(path, support, peers, **options):
@@ -45,26 +48,26 @@ def rules(data):
     path, support, confidence = data / "baskets" / "chess.dat", "0.75", 0.9
     params = {"min_support": float(support), "min_confidence": confidence}
     ours = time_filone(path.read_bytes(), "apriori", params, "rules")
-    peers = [time_peer("rusket", rusket_rules, path, support, confidence)]
+    peers = [time_peer("rusket", rusket_rules, *read_baskets(path, support), confidence)]
     answer = digest(ours.table["count"], ours.table["antecedent"], ours.table["consequent"])
     print_race(f"chess 75% / 90%: {len(ours.table):,}", ours, peers, verdict(answer, peers))
 
 
 def verdict(answer, peers):
-    differing = [peer.name for peer in peers if peer.answer != answer]
+    differing = [peer.name for peer in peers if peer.answer not in (answer, None)]
     return f"DIFFER from {', '.join(differing)}" if differing else "equal"
 
 
 def read_baskets(path, support):
     with (gzip.open if path.suffix == ".gz" else open)(path, "rt") as lines:
         baskets = [sorted({int(item) for item in line.split()}) for line in lines]
-    return baskets, math.ceil(Fraction(support) * len(baskets))
+    return pa.array(baskets), math.ceil(Fraction(support) * len(baskets))
 
 
-def pyfim_itemsets(path, support, method, target="s"):
+def pyfim_itemsets(baskets, min_count, method, target="s"):
     import fim
 
-    baskets, min_count = read_baskets(path, support)
+    baskets = baskets.to_pylist()
 
     def summarise(found):
         items, counts = zip(*found, strict=True)
@@ -75,13 +78,12 @@ def pyfim_itemsets(path, support, method, target="s"):
     ), summarise
 
 
-def one_hot(path, support):
+def one_hot(baskets, min_count):
     """A one-hot frame in whichever layout suits the data, and a threshold safe from rounding."""
     import pandas as pd
     from scipy.sparse import csr_matrix
 
-    baskets, min_count = read_baskets(path, support)
-    items, offsets = np.concatenate(baskets), np.cumsum([0, *map(len, baskets)])
+    items, offsets = np.array(baskets.values), np.array(baskets.offsets)
     matrix = csr_matrix((np.ones(len(items), bool), items, offsets))
     names = [str(item) for item in range(matrix.shape[1])]
     if matrix.nnz > 0.05 * math.prod(matrix.shape):
@@ -91,10 +93,10 @@ def one_hot(path, support):
     return frame, (min_count - 0.5) / len(baskets)
 
 
-def rusket_itemsets(path, support, method):
+def rusket_itemsets(baskets, min_count, method):
     import rusket
 
-    frame, share = one_hot(path, support)
+    frame, share = one_hot(baskets, min_count)
 
     def summarise(found):
         counts = (found["support"] * len(frame)).round()
@@ -103,10 +105,10 @@ def rusket_itemsets(path, support, method):
     return lambda: getattr(rusket, method)(frame, min_support=share), summarise
 
 
-def rusket_rules(path, support, confidence):
+def rusket_rules(baskets, min_count, confidence):
     import rusket
 
-    frame, share = one_hot(path, support)
+    frame, share = one_hot(baskets, min_count)
     measures = ["support", "confidence", "lift", "leverage", "conviction"]
 
     def mine():

@@ -87,19 +87,24 @@ def agnes(_):
             : 5 if columns > 2 else 1
         ]:
             ours = time_filone(as_csv(points), "agnes", {"k": 10, "linkage": linkage}, "merges")
-            routine = "linkage" if linkage in ("complete", "average") else "linkage_vector"
-            peers = [time_peer("fastcluster", peer_fastcluster, points, routine, linkage)]
-            peers += [time_peer("genieclust", peer_genie, points)] if linkage == "single" else []
-            print_race(f"{rows:,}×{columns}, {linkage}", ours, peers, same_heights(ours, peers))
+            peers = linkage_peers(points, linkage)
+            print_race(
+                f"{rows:,}×{columns}, {linkage}", ours, peers, same_heights(ours.table, peers)
+            )
 
 
-def same_heights(ours, peers):
-    heights = np.sort(ours.table["height"])
-    return (
-        "equal"
-        if all(np.allclose(heights, np.sort(p.answer), 1e-5, 1e-5) for p in peers)
-        else "DIFFER"
-    )
+def linkage_peers(points, linkage, **limit):
+    routine = "linkage" if linkage in ("complete", "average") else "linkage_vector"
+    peers = [time_peer("fastcluster", peer_fastcluster, points, routine, linkage, **limit)]
+    if linkage == "single":
+        peers.append(time_peer("genieclust", peer_genie, points, **limit))
+    return peers
+
+
+def same_heights(merges, peers):
+    heights = np.sort(merges["height"])
+    answers = [np.sort(peer.answer) for peer in peers if peer.answer is not None]
+    return "equal" if all(np.allclose(heights, a, 1e-5, 1e-5) for a in answers) else "DIFFER"
 
 
 def peer_fastcluster(points, routine, linkage):
@@ -122,18 +127,28 @@ def diana(_):
     for rows in (300, 3_000):
         points = generated(rows, 8, 10, "blobs")
         ours = time_filone(as_csv(points), "diana", {"k": 10}, "merges")
-        script = (
-            "x <- as.matrix(read.csv(commandArgs(TRUE))); library(cluster); idle <- gc(reset=TRUE);"
-            "took <- system.time(d <- diana(x, keep.diss=FALSE), gcFirst=FALSE)[[3]];"
-            'cat(sprintf("%.15g", c(took, sum(gc()[, 6] - idle[, 2]), d$height)))'
-        )
-        with tempfile.NamedTemporaryFile() as file:
-            file.write(as_csv(points))
-            file.flush()
-            printed = subprocess.check_output(["Rscript", "-e", script, file.name])
-        seconds, megabytes, *heights = map(float, printed.split())
-        peers = [Theirs("R's cluster", seconds, int(megabytes * MB), heights)]
-        print_race(f"{rows:,}×8", ours, peers, same_heights(ours, peers))
+        peers = [r_diana(points)]
+        print_race(f"{rows:,}×8", ours, peers, same_heights(ours.table, peers))
+
+
+def r_diana(points, limit=None):
+    script = (
+        "x <- as.matrix(read.csv(commandArgs(TRUE))); library(cluster); idle <- gc(reset=TRUE);"
+        "cat('ready\\n'); flush(stdout());"
+        "took <- system.time(d <- diana(x, keep.diss=FALSE), gcFirst=FALSE)[[3]];"
+        'cat(sprintf("%.15g", c(took, sum(gc()[, 6] - idle[, 2]), d$height)))'
+    )
+    with tempfile.NamedTemporaryFile() as file:
+        pl.DataFrame(points).write_csv(file.name)
+        with subprocess.Popen(["Rscript", "-e", script, file.name], stdout=subprocess.PIPE) as r:
+            r.stdout.readline()
+            try:
+                printed, _ = r.communicate(timeout=limit)
+            except subprocess.TimeoutExpired:
+                r.kill()
+                return Theirs("R's cluster", limit, 0, None)
+    seconds, megabytes, *heights = map(float, printed.split())
+    return Theirs("R's cluster", seconds, int(megabytes * MB), heights)
 
 
 def race_on_labels(work, truth, content, algorithm, params, peer):
@@ -150,10 +165,10 @@ def birch(_):
         race_on_labels(f"{rows:,}×2, k=25", truth, as_csv(points), "birch", {"k": 25}, peer)
 
 
-def peer_birch(points):
+def peer_birch(points, k=25, radius=0.5):
     from sklearn.cluster import Birch
 
-    return lambda: Birch(n_clusters=25).fit(points), lambda fitted: fitted.labels_
+    return lambda: Birch(n_clusters=k, threshold=radius).fit(points), lambda fitted: fitted.labels_
 
 
 def cure(_):

@@ -3,7 +3,6 @@
 ONLY=gar,cure picks algorithms, and SHAPES=wide,skewed picks shapes.
 """
 
-import os
 import subprocess
 import tempfile
 from pathlib import Path
@@ -15,6 +14,7 @@ import numpy as np
 from benchmarks import shapes
 from benchmarks.measure import (
     MB,
+    chosen,
     ms,
     print_header,
     print_row,
@@ -27,7 +27,6 @@ from filone.client import Client
 from filone.mining.catalogue import CATALOGUE
 from tests.support.service import FILONE, serve
 
-SIZES = (200, 10_000, 100_000)
 QUADRATIC = {"agnes": (200, 1500, 15_000), "diana": (200, 1000, 10_000)}
 GENETIC_MEANS = dict.fromkeys(("gka", "fgka", "hgmeans"), (200, 1000, 10_000))
 OF_LINES = ("apriori", "multilevel", "rock")
@@ -61,18 +60,14 @@ def _choices(annotation):
     return {p for p in parts if isinstance(p, str)}.union(*map(_choices, parts))
 
 
-def _chosen(variable, name):
-    return name in os.environ.get(variable, name).split(",")
-
-
 def run(_):
     print_header(
         *("Shape", "Algorithm", "Rows", "Upload ms", "Job ms", *PHASES, "Peak MB"),
         *("Page ms", "Download ms", "Predict ms", "Slowest plot ms"),
     )
     jobs = {}
-    for shape in [*shapes.TABLES, shapes.invoice_lines]:
-        if _chosen("SHAPES", shape.__name__):
+    for shape in shapes.ALL:
+        if chosen("SHAPES", shape.__name__):
             with warm_service() as service:
                 jobs |= _run_shape(service, shape)
     _print_gaps(jobs)
@@ -85,9 +80,9 @@ def _run_shape(service, shape):
     roles = lines if shape is shapes.invoice_lines else {"target": "label"}
     for label, name, params in cases(shape):
         for size, rows in enumerate(
-            (QUADRATIC | GENETIC_MEANS).get(name, SIZES) if _chosen("ONLY", name) else ()
+            (QUADRATIC | GENETIC_MEANS).get(name, shapes.SIZES) if chosen("ONLY", name) else ()
         ):
-            rows //= 5 if shape is shapes.wide and size else 1
+            rows = shapes.rows_for(shape, rows)
             if size == 0:
                 renew_slots(service)
                 service.run(service.upload("x\n1\n2\n"), "kmeans", {"k": 1})  # waits for them
@@ -172,7 +167,7 @@ def _clients():
             ),
             lambda: subprocess.run(command, check=True, capture_output=True),
         )
-        for rows in SIZES:
+        for rows in shapes.SIZES:
             shapes.skewed(rows, np.random.default_rng(0)).write_csv(path)
             print_row(f"{rows:,}", *(ms(median(timed(way)[0] for _ in range(3))) for way in ways))
 

@@ -7,18 +7,23 @@ import re
 import statistics
 import tempfile
 import time
-from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack, contextmanager
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+import psutil
 import pyarrow as pa
 
 from tests.support.service import serve, until
 
 RUNS = 5
 MB = 1 << 20
+
+
+def chosen(variable, name):
+    """Whether that environment variable lists the name, or is not set."""
+    return name in os.environ.get(variable, name).split(",")
 
 
 def timed(work):
@@ -122,26 +127,50 @@ class Theirs(NamedTuple):
     name: str
     seconds: float
     memory: int
-    answer: object
+    answer: object  # None if it was stopped, after that many seconds
 
 
-def time_peer(name, prepare, *arguments):
-    """`prepare(*arguments)` returns the work to time, and a function that digests its output."""
+@cache
+def _peer_processes():
     # These pin OpenBLAS to an older processor's code, which would slow the peers.
     for variable in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):
         os.environ.pop(variable, None)
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
-        return Theirs(name, *process.submit(_time_here, prepare, arguments).result())
+    processes = multiprocessing.get_context("forkserver")
+    processes.set_forkserver_preload(["benchmarks.peers", "pandas", "sklearn.cluster"])
+    return processes
 
 
-def _time_here(prepare, arguments):
+def time_peer(name, prepare, *arguments, limit=None):
+    """`prepare(*arguments)` returns the work to time, and a function that digests its output.
+
+    With a `limit` in seconds, its runs take about that long in all.
+    """
+    reports, sender = _peer_processes().Pipe(duplex=False)
+    process = _peer_processes().Process(target=_time_here, args=(sender, prepare, arguments, limit))
+    process.start()
+    sender.close()
+    reports.recv()  # it has prepared
+    if not reports.poll(limit):
+        for each in [*psutil.Process(process.pid).children(recursive=True), process]:
+            each.kill()
+        return Theirs(name, limit, 0, None)
+    reports.recv()  # it has run once
+    theirs = Theirs(name, *reports.recv())
+    process.join()
+    return theirs
+
+
+def _time_here(reports, prepare, arguments, limit):
     work, digest = prepare(*arguments)
     growth, times = watch_memory([os.getpid()]), []
-    while len(times) < RUNS and sum(times) < 3:
+    reports.send(None)
+    while len(times) < RUNS and sum(times) < (limit or 3):
         output = None  # freed outside the timing
         seconds, output = timed(work)
         times.append(seconds)
-    return statistics.median(times), growth(), digest(output)
+        if len(times) == 1:
+            reports.send(None)
+    reports.send((statistics.median(times), growth(), digest(output)))
 
 
 def print_row(*cells):

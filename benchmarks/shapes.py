@@ -73,3 +73,9 @@ def invoice_lines(rows, random):
 
 
 TABLES = [wide, sparse, skewed, duplicates, high_cardinality, many_classes]
+ALL = [*TABLES, invoice_lines]
+SIZES = (200, 10_000, 100_000)
+
+
+def rows_for(shape, size):
+    return size // 5 if shape is wide and size > SIZES[0] else size

@@ -39,7 +39,9 @@ def levelwise(data):
     print_race_header()
     for name, support in ITEMSETS:
         path = data / "baskets" / name
-        peers = [time_peer("PyFIM apriori", pyfim_itemsets, path, support, "apriori")]
+        peers = [
+            time_peer("PyFIM apriori", pyfim_itemsets, *read_baskets(path, support), "apriori")
+        ]
         for method in ("levelwise", "hash"):
             race_itemsets(path, support, peers, method=method)
 
@@ -48,9 +50,10 @@ def python_apriori(data):
     print_race_header()
     for name, support in EASIER:
         path = data / "baskets" / name
+        work = read_baskets(path, support)
         peers = [
-            time_peer("mlxtend", mlxtend_itemsets, path, support),
-            time_peer("efficient-apriori", efficient_itemsets, path, support),
+            time_peer("mlxtend", mlxtend_itemsets, *work),
+            time_peer("efficient-apriori", efficient_itemsets, *work),
         ]
         for method in ("levelwise", "hash"):
             race_itemsets(path, support, peers, method=method)
@@ -60,18 +63,19 @@ def condensed(data):
     print_race_header()
     for name, support in ITEMSETS:
         path = data / "baskets" / name
+        work = read_baskets(path, support)
         for kind in ("closed", "maximal"):
             peers = [
-                time_peer(f"PyFIM {method}", pyfim_itemsets, path, support, method, kind[0])
+                time_peer(f"PyFIM {method}", pyfim_itemsets, *work, method, kind[0])
                 for method in ("eclat", "fpgrowth")
             ]
             race_itemsets(path, support, peers, itemsets=kind)
 
 
-def mlxtend_itemsets(path, support):
+def mlxtend_itemsets(baskets, min_count):
     from mlxtend.frequent_patterns import apriori
 
-    frame, share = one_hot(path, support)
+    frame, share = one_hot(baskets, min_count)
 
     def summarise(found):
         counts = (found["support"] * len(frame)).round()
@@ -80,11 +84,10 @@ def mlxtend_itemsets(path, support):
     return lambda: apriori(frame, share, low_memory=True), summarise
 
 
-def efficient_itemsets(path, support):
+def efficient_itemsets(baskets, min_count):
     from efficient_apriori import itemsets_from_transactions
 
-    baskets, min_count = read_baskets(path, support)
-    baskets, share = list(map(tuple, baskets)), (min_count - 0.5) / len(baskets)
+    baskets, share = list(map(tuple, baskets.to_pylist())), (min_count - 0.5) / len(baskets)
 
     def summarise(found):
         counts = {items: count for level in found[0].values() for items, count in level.items()}
