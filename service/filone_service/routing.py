@@ -7,6 +7,7 @@ from typing import Annotated, Any, cast
 
 import numpy as np
 from fastapi import APIRouter, Header, Request, Response
+from fastapi.exceptions import RequestValidationError
 from fastapi.routing import APIRoute
 from pydantic import AfterValidator, Field
 from pydantic_core import from_json, to_json
@@ -22,6 +23,8 @@ from filone_service.quotas import Quotas
 _MARKS = b'[{]}"'
 _STEPS = bytes.maketrans(_MARKS, b"\x01\x01\xff\xff\x00")  # what each adds to the depth
 _NOT_MARKS = bytes(set(range(256)) - set(_MARKS))
+
+QUICK_BYTES = 16 << 10  # of JSON: checking more could hold up the event loop for milliseconds
 
 IdempotencyKey = Annotated[
     str | None,
@@ -68,6 +71,10 @@ class Call(Request):
         """For what is too slow for the event loop."""
         return await asyncio.wrap_future(self.quotas.threads[self.owner].submit(work))
 
+    async def in_proportion(self, size: int, work: Callable[[], Answer]) -> Answer:
+        """For work on so many bytes of JSON. A thread would cost a small request more than that."""
+        return work() if size <= QUICK_BYTES else await self.in_thread(work)
+
     async def in_threads(self, pieces: Iterator[bytes]) -> AsyncIterator[bytes]:
         """For a download, whose pieces Starlette would make in threads that all owners share."""
         while (piece := await self.in_thread(lambda: next(pieces, None))) is not None:
@@ -89,17 +96,25 @@ class Call(Request):
                 raise refusal
             yield piece
 
-    async def read_json(self) -> None:
+    async def read_spec(self, field: Any) -> None:
+        """FastAPI would validate on the event loop, but it lets a finished model through."""
         self._body = b"".join([piece async for piece in self.stream_within("max_request_mb")])
+        self._json = await self.in_proportion(len(self._body), lambda: self._spec(field))
+
+    def _spec(self, field: Any) -> Any:
         if _nests_deeper(self._body, depth := self.settings.max_request_depth):
             raise InvalidError(
                 f"The body nests more than {depth} lists and objects. Flatten it, or have "
                 "FILONE_MAX_REQUEST_DEPTH raised."
             )
         try:
-            self._json = from_json(self._body, allow_inf_nan=False)
+            given = from_json(self._body, allow_inf_nan=False)
         except ValueError as error:
             raise InvalidError(f"The body is not valid JSON: {error}.") from error
+        spec, errors = field.validate(given, loc=("body",))
+        if errors:
+            raise RequestValidationError(errors)
+        return spec
 
     def link(self, **changes: Any) -> str:
         """This request's URL, with some query parameters changed."""
@@ -126,7 +141,7 @@ class Route(APIRoute):
             if self.body_field:
                 others = [pair for pair in request.scope["headers"] if pair[0] != b"content-type"]
                 request.scope["headers"] = [*others, (b"content-type", b"application/json")]
-                await call.read_json()
+                await call.read_spec(self.body_field)
             return await handle(call)
 
         return handle_call

@@ -4,6 +4,7 @@ from contextlib import AbstractContextManager, nullcontext
 from typing import Annotated, Any
 
 from fastapi import Body, Header, Query, Response
+from pydantic_core import from_json
 
 from filone import logs
 from filone.errors import ConflictError
@@ -41,8 +42,8 @@ async def submit_job(
     key: IdempotencyKey = None,
 ) -> Response:
     jobs, wait = call.registry.jobs, _wait_seconds(prefer)
-    body = json.dumps(await call.json(), sort_keys=True).encode() if key else b""
-    request = idempotency(key, body)
+    body = await call.body() if key else b""
+    request = idempotency(key, body and await call.in_proportion(len(body), lambda: _sorted(body)))
     with _room_to_wait(call, wait):
         job = await jobs.replay(call.owner, request)
         job = job or await jobs.create(call.owner, await checked_fields(call, spec), request)
@@ -82,6 +83,11 @@ async def cancel_job(call: Call, id: str) -> Response:
 async def delete_job(call: Call, id: str) -> None:
     """Cancels it first, if it has not ended."""
     await call.registry.jobs.delete(call.owner, id)
+
+
+def _sorted(body: bytes) -> bytes:
+    """A repeat may differ in its spaces and the order of its fields."""
+    return json.dumps(from_json(body), sort_keys=True).encode()
 
 
 def _room_to_wait(call: Call, seconds: float) -> AbstractContextManager[None]:
