@@ -1,11 +1,9 @@
 """Every setting, read from `FILONE_*` environment variables."""
 
-import os
 import re
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-import psutil
 from platformdirs import user_cache_path
 from pydantic import (
     AfterValidator,
@@ -17,7 +15,10 @@ from pydantic import (
 )
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
+from filone import machine
+
 MB = 1 << 20
+MACHINE_MB = machine.memory_bytes() // MB
 DEFAULT_OWNER = "default"
 
 _BACK_OFF = [5.0, 30, 300, 1800, 7200, 18_000, 36_000, 36_000]
@@ -33,10 +34,6 @@ def _checked_host(entry: str) -> str:
 _Host = Annotated[str, AfterValidator(_checked_host)]
 
 
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
 class Settings(BaseSettings):
     model_config = SettingsConfigDict(
         env_prefix="FILONE_", env_ignore_empty=True, frozen=True, hide_input_in_errors=True
@@ -49,8 +46,9 @@ class Settings(BaseSettings):
     log_level: Literal["debug", "info", "warning", "error"] = "info"
     log_format: Literal["json", "text"] | None = None
 
-    workers: PositiveInt = min(max(_cores(), 2), 8)
-    threads: PositiveInt = _cores()
+    workers: PositiveInt = min(max(machine.cores(), 2), 8)
+    threads: PositiveInt = machine.cores()
+    worker_memory_mb: PositiveInt = MACHINE_MB // 2
     lease_seconds: PositiveFloat = 8
     yield_seconds: float = Field(2, gt=0, le=1e9)
 
@@ -66,7 +64,7 @@ class Settings(BaseSettings):
     max_streams: PositiveInt = 10_000
 
     max_job_seconds: PositiveFloat = 3600
-    max_job_memory_mb: PositiveInt = psutil.virtual_memory().total // MB // 2
+    max_job_memory_mb: PositiveInt = MACHINE_MB // 2
     max_job_result_rows: PositiveInt = 20_000_000
 
     webhook_hosts: Annotated[list[_Host], NoDecode, _COMMAS] = []

@@ -13,7 +13,7 @@ from filone.listening import listen
 from filone.local.folder import POLL_SECONDS, StoreFolder
 from filone.local.part import Part
 from filone.local.redis_server import find_server
-from filone.settings import Settings
+from filone.settings import MACHINE_MB, Settings
 
 log = logging.getLogger(__name__)
 
@@ -35,6 +35,8 @@ def serve(settings: Settings, host: str, port: int, data_dir: Path) -> None:
         if server:
             parts.append(stack.enter_context(folder.redis(server, lock, lambda: bool(stops))))
             environment["FILONE_REDIS_URL"] = f"unix://{folder.address}"
+            # In a container, Redis would report the host's memory.
+            environment["FILONE_STORAGE_MB"] = str(settings.storage_mb or MACHINE_MB // 4)
 
         filone, socket = [sys.executable, "-P", "-m", "filone"], listener.fileno()
         worker = Part("The worker", [*filone, "worker"], environment, [])

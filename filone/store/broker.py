@@ -1,16 +1,13 @@
 """Celery delivers, the job record decides: a message only wakes a worker, which then claims a job.
 
-So a lost or repeated message does no harm, and the order of jobs is not the broker's to choose.
+So the order of jobs is not the broker's to choose. `lua/broker.lua` sends the messages.
 """
 
-import contextlib
 from urllib.parse import parse_qsl, urlencode
 
 from celery import Celery
-from kombu.exceptions import OperationalError
 
 from filone.settings import Settings
-from filone.store.connection import AWAY, FULL
 
 QUEUE = "filone:wake"
 TASK = "filone.work"
@@ -25,7 +22,6 @@ def celery_app(settings: Settings) -> Celery:
         broker_write_url=url,
         task_default_queue=QUEUE,
         task_ignore_result=True,
-        task_publish_retry=False,
         # Celery's own redelivery loops on poison tasks, and can crash when Redis restarts.
         task_acks_late=False,
         broker_transport_options={"ack_emulation": False, "socket_keepalive": True},
@@ -51,9 +47,3 @@ def _broker_url(url: str) -> str:
     if address.startswith("rediss://"):
         options.setdefault("ssl_cert_reqs", "required")  # or Celery would trust any certificate
     return f"{address.replace('unix://', 'redis+socket://', 1)}?{urlencode(options)}".rstrip("?")
-
-
-def wake(app: Celery, workers: int = 1) -> None:
-    with contextlib.suppress(OperationalError, FULL, *AWAY):  # the reaper sends what is missing
-        for _ in range(workers):
-            app.send_task(TASK, ignore_result=True)

@@ -11,8 +11,14 @@ import redis.retry
 from pydantic import BaseModel
 from pydantic_core import to_json
 from redis.backoff import ConstantBackoff
+from redis.connection import DefaultParser
 
 from filone.settings import MB, Settings
+
+# A server that is up but cannot serve (a primary that a failover demoted, say) counts as away. So
+# its connections are dropped too, and new ones reach whichever server then has its address.
+_CANNOT_SERVE = ("READONLY", "MASTERDOWN", "NOREPLICAS", "MISCONF", "BUSY", "UNBLOCKED")
+DefaultParser.EXCEPTION_CLASSES.update(dict.fromkeys(_CANNOT_SERVE, redis.ConnectionError))
 
 #: What any call raises while Redis is away or still loading.
 AWAY = (redis.ConnectionError, redis.TimeoutError)
@@ -20,7 +26,7 @@ FULL = redis.OutOfMemoryError  # within the budget, only if something else fills
 
 _LUA = files("filone.store") / "lua"
 _PARTS = """common blobs records datasets models metrics webhooks
-    jobs leases parts checkpoints fairness"""
+    broker jobs leases parts checkpoints fairness"""
 _SCRIPT = "\n".join(
     [
         *((_LUA / f"{part}.lua").read_text("utf-8") for part in _PARTS.split()),
@@ -59,9 +65,10 @@ class Connection:
 
     def is_away(self) -> bool:
         try:
-            return not self.redis.ping()
+            self.redis.delete("filone:nothing")  # a write, since a replica would answer a ping
         except AWAY:
             return True
+        return False
 
     @cached_property
     def budget(self) -> Budget:

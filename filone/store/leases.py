@@ -8,7 +8,6 @@ from pydantic_core import to_json
 from filone.errors import FiloneError
 from filone.mining.context import Fitness
 from filone.store.blobs import Blob, Draft, check_stored
-from filone.store.broker import QUEUE
 from filone.store.connection import Connection
 from filone.store.records import JobRecord
 
@@ -53,11 +52,6 @@ class Progress(NamedTuple):
     def json(self) -> str:
         standing = {"fitness": self.fitness._asdict()} if self.fitness else {}
         return _json({"fraction": self.fraction, "message": self.message, **standing})
-
-
-class Reaped(NamedTuple):
-    unannounced: int  # queued jobs that no message will wake a worker for
-    processes: dict[Attempt, int]  # what this worker is running
 
 
 class Leases:
@@ -111,23 +105,22 @@ class Leases:
         """All that this worker holds."""
         self._call("hand_back", worker=self._worker)
 
+    def give_way(self) -> None:
+        """Hands back what this process holds, because older jobs need the memory."""
+        self._call("hand_back", worker=self._worker, process=os.getpid(), cause="memory")
+
     def report_crash(self, attempt: Attempt) -> None:
         self._call("report_crash", **attempt._asdict(), allowance=_CRASHES)
 
-    def reap(self, ready: bool) -> Reaped:
-        """Requeues lapsed jobs, deletes expired ones, and says that this worker is alive."""
-        unannounced, held = self._call(
-            "reap",
-            worker=self._worker,
-            ready=ready,
-            lease=self._seconds,
-            messages=QUEUE,
-            allowance=_LAPSES,
+    def reap(self, ready: bool) -> dict[Attempt, int]:
+        """Requeues lapsed jobs, deletes expired ones, and says that this worker is alive.
+
+        Returns the attempts that this worker holds, each with its process.
+        """
+        held = self._call(
+            "reap", worker=self._worker, ready=ready, lease=self._seconds, allowance=_LAPSES
         )
-        return Reaped(
-            unannounced,
-            {Attempt(o.decode(), id.decode(), int(n)): int(process) for o, id, n, process in held},
-        )
+        return {Attempt(o.decode(), id.decode(), int(n)): int(pid) for o, id, n, pid in held}
 
     def make_room(self) -> None:
         """For an owner that has waited too long with nothing running."""

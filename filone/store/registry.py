@@ -1,7 +1,6 @@
 """The API's side of the store: create, find, list and delete an owner's records."""
 
 import asyncio
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any, Generic, TypeVar
 
 from pydantic import BaseModel, Field
@@ -9,7 +8,6 @@ from pydantic import BaseModel, Field
 from filone.errors import InvalidError, NotFoundError, TooManyError
 from filone.settings import Settings
 from filone.store.blobs import Blobs, check_stored
-from filone.store.broker import QUEUE, celery_app, wake
 from filone.store.connection import AsyncConnection, Budget, Connection, key
 from filone.store.news import News
 from filone.store.records import DatasetRecord, JobRecord, ModelRecord, Record
@@ -153,23 +151,19 @@ class Jobs(_Shelf[JobRecord]):
 
     def __init__(self, registry: Registry, settings: Settings) -> None:
         super().__init__(registry)
-        self._celery = celery_app(settings)
-        self._publisher = ThreadPoolExecutor(1, "publisher")
         self._most_queued = settings.max_queued_jobs
 
     async def create(
         self, owner: str, fields: dict[str, Any], idempotency: Idempotency | None
     ) -> JobRecord:
-        outcome, flat, messages_missing = await self._create(
-            owner, fields, idempotency, most_queued=self._most_queued, messages=QUEUE
+        outcome, flat = await self._create(
+            owner, fields, idempotency, most_queued=self._most_queued
         )
         if outcome == "queue full":
             raise TooManyError(
                 f"You have {self._most_queued:,} jobs queued, which is the limit. Wait for some to "
                 "start, cancel some, or have FILONE_MAX_QUEUED_JOBS raised."
             )
-        if outcome == "created" and messages_missing:
-            self._publisher.submit(wake, self._celery)
         return await self._outcome(outcome, flat)
 
     async def cancel(self, owner: str, id: str) -> JobRecord:

@@ -56,7 +56,9 @@ def _explained(error: Exception) -> FiloneError:
     if isinstance(error, RequestValidationError):
         return InvalidError(_complaints(error.errors()[:100]))
     if isinstance(error, AWAY):
-        return UnavailableError("Redis does not answer. Nothing accepted is lost; try again soon.")
+        return UnavailableError(
+            "Redis does not answer, or takes no writes. Nothing accepted is lost; try again soon."
+        )
     if isinstance(error, FULL) or getattr(error, "errno", None) == ENOSPC:
         return StorageFullError("Redis's memory or the API's disk is full. Free some, and retry.")
     return FiloneError("The request met a fault in Filone; the API's log has the details.")

@@ -10,11 +10,11 @@ import redis
 from kombu.exceptions import OperationalError
 
 from filone.settings import Settings
-from filone.store.broker import QUEUE, celery_app, wake
+from filone.store.broker import QUEUE, TASK, celery_app
 from filone.store.connection import Connection
 from tests.conftest import require
 from tests.support.service import free_port, noise_csv, refusal, serve, until
-from tests.support.store import bare_redis
+from tests.support.store import bare_redis, queue_job
 
 PASSWORD = "p@ss/w:rd;%#?"
 
@@ -97,5 +97,6 @@ def test_an_unknown_certificate_is_trusted_by_neither(secured):
 def test_both_use_the_same_database_whatever_celerys_own_variable_says(secured, monkeypatch):
     monkeypatch.setenv("CELERY_BROKER_URL", "memory://")
     settings = Settings(redis_url=f"{secured[2]}?db=5")
-    wake(celery_app(settings))
-    assert Connection(settings).redis.llen(QUEUE) == 1
+    queue_job(Connection(settings))
+    with celery_app(settings).connection_for_read() as broker:
+        assert broker.SimpleQueue(QUEUE).get_nowait().headers["task"] == TASK

@@ -7,7 +7,6 @@ from pathlib import Path
 
 from filone.local.redis_server import find_server, is_serving, server_command
 from filone.settings import Settings
-from filone.store.broker import QUEUE
 from filone.store.records import new_id
 from tests.support.service import running, until
 
@@ -27,6 +26,6 @@ def queue_job(connection, owner="ann", spec="{}", **arguments):
     """The id of a job that reads nothing."""
     fields = {"id": new_id("job"), "status": "queued", "algorithm": "kmeans", "spec": spec}
     fields |= {"dataset": "none", "data": "{}", "warnings": "[]"}
-    arguments |= {"most_queued": 10**6, "messages": QUEUE}
+    arguments |= {"most_queued": 10**6}
     connection.call("create_job", owner=owner, fields=fields, **arguments)
     return fields["id"]

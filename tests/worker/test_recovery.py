@@ -1,6 +1,7 @@
 """Kills real processes under running jobs."""
 
 import os
+import socket
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
@@ -119,6 +120,24 @@ def test_a_frozen_redis_gives_a_503_and_a_worker_stops_while_redis_is_away(fragi
     until(fragile.is_ready, 120)
     until(lambda: fragile.job(job)["attempts"] == 2, 60)
     fragile.delete(f"/v1/jobs/{job['id']}")
+
+
+def test_a_redis_that_takes_no_writes_counts_as_away(fragile):
+    running, redis, worker = start_slow(fragile), fragile.redis(), fragile.part("worker")
+    spare = fragile.upload("x\n1\n2\n")
+    with socket.create_server(("127.0.0.1", 0)) as silent_primary:
+        demoted = ("REPLICAOF", *silent_primary.getsockname()), ("REPLICAOF", "NO", "ONE")
+        alone = [("CONFIG", "SET", "min-replicas-to-write", count) for count in (1, 0)]
+        for harm, cure in (demoted, alone):
+            redis.execute_command(*harm)
+            try:
+                assert "no writes" in refusal(fragile.submit(spare, "kmeans", {"k": 1}), 503)
+                refusal(fragile.post("/v1/datasets", content="x\n1\n2\n"), 503)
+                assert fragile.job(running, wait=0.5)["error"] is None
+            finally:
+                redis.execute_command(*cure)
+    fragile.run(spare, "kmeans", {"k": 1})
+    assert finishes_as_undisturbed(fragile, running)["attempts"] == 1 and worker.is_running()
 
 
 def test_a_redis_that_something_else_has_filled_refuses_work_and_loses_none(fragile):

@@ -5,9 +5,10 @@ import socket
 import time
 from multiprocessing.sharedctypes import RawValue
 
-from filone.settings import Settings
+from filone.settings import MB, Settings
 from filone.store.connection import AWAY, Connection
 from filone.store.records import new_id
+from filone_worker.memory import MemoryPool
 
 GRACE_SECONDS = 2  # for a running job to finish, before it is handed back to the queue
 
@@ -16,6 +17,7 @@ class Crew:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self.id = f"{socket.gethostname()} {new_id('worker')}"
+        self.memory = MemoryPool(settings.workers, settings.worker_memory_mb * MB)
         # No lock: a child that was killed while holding one would block all the others.
         self._stop_by = RawValue(ctypes.c_double, 0)
 
@@ -25,6 +27,9 @@ class Crew:
     @property
     def is_stopping(self) -> bool:
         return bool(self._stop_by.value)
+
+    def takes_jobs(self) -> bool:
+        return not self.is_stopping and self.memory.has_room()
 
     @property
     def must_hand_back(self) -> bool:

@@ -8,12 +8,9 @@ import pkgutil
 from collections.abc import Callable
 from itertools import count
 
-from celery import Celery
-
 from filone.errors import ConflictError
 from filone.mining.context import Context, Parcel, Part
 from filone.store.blobs import Blob, Blobs, Draft
-from filone.store.broker import wake
 from filone.store.leases import Attempt
 from filone.store.parcels import read_parcel, write_parcel
 from filone.store.parts import SHARED, Parts
@@ -25,14 +22,9 @@ POLL_SECONDS = 0.25  # for a part that comes back to the queue
 
 class Fanout:
     def __init__(
-        self,
-        blobs: Blobs,
-        celery: Celery,
-        parent: Attempt,
-        job: JobRecord,
-        run_own_part: Callable[[], bool],
+        self, blobs: Blobs, parent: Attempt, job: JobRecord, run_own_part: Callable[[], bool]
     ) -> None:
-        self._blobs, self._celery, self._parent, self._job = blobs, celery, parent, job
+        self._blobs, self._parent, self._job = blobs, parent, job
         self._run_own_part = run_own_part
         self._parts = Parts(blobs.connection, parent)
         self._rounds = count()
@@ -59,7 +51,6 @@ class Fanout:
         write_parcel(draft, shared)
         draft.flush()
         self._parts.queue(blob, self._job.data, calls)
-        wake(self._celery, len(parts) - 1)
 
 
 def write_answer(draft: Draft, answer: Parcel, warnings: list[str]) -> None:

@@ -9,7 +9,6 @@ from celery import bootsteps
 
 from filone import logs
 from filone.store.blobs import Blobs
-from filone.store.broker import wake
 from filone.store.connection import AWAY, FULL, Connection
 from filone.store.leases import Leases
 from filone_worker.crew import Crew
@@ -31,14 +30,13 @@ def housekeeping_step(crew: Crew, kernels: Kernels) -> type:
         with contextlib.suppress(FULL, *AWAY):
             blobs.sweep()
             leases.make_room()
-            reaped = leases.reap(ready=kernels.load_if_compiled())
+            held = leases.reap(ready=kernels.load_if_compiled())
             alive = consumer.pool.info["processes"]
-            for attempt, process in reaped.processes.items():
+            for attempt, process in held.items():
                 if process not in alive and not crew.is_stopping:
                     with logs.about(owner=attempt.owner, job_id=attempt.id):
                         log.warning("The job's process died")
                     leases.report_crash(attempt)
-            wake(consumer.app, reaped.unannounced)
 
     class Housekeeping(bootsteps.StartStopStep):  # type: ignore[misc]
         """Started anew each time that the broker connection is."""

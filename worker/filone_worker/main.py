@@ -9,6 +9,7 @@ from typing import Any
 
 from celery import signals
 from celery.exceptions import SecurityWarning
+from celery.utils.log import current_process_index
 
 from filone.settings import Settings
 from filone.store.broker import TASK, celery_app
@@ -24,7 +25,7 @@ def run_worker(settings: Settings) -> None:
     @cache
     def slot() -> Slot:
         """Made in each child, since connections and threads do not survive a fork."""
-        return Slot(crew, app)
+        return Slot(crew)
 
     @app.task(name=TASK)  # type: ignore[untyped-decorator]
     def work() -> None:
@@ -35,6 +36,7 @@ def run_worker(settings: Settings) -> None:
 
     on(signals.setup_logging, _quieten_celery)
     on(signals.worker_process_init, _die_first_when_memory_runs_out)
+    on(signals.worker_process_init, lambda: crew.memory.take_slot(current_process_index(base=0)))
     on(signals.worker_process_init, kernels.load_when_compiled)
     on(signals.worker_shutting_down, crew.begin_stopping)
     app.steps["consumer"].add(housekeeping_step(crew, kernels))

@@ -7,8 +7,6 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from celery import Celery
-
 from filone import logs
 from filone.errors import FiloneError, LimitError
 from filone.jobs import SPEC_MODELS, JobSpec
@@ -33,8 +31,8 @@ LOADED, MINED = 0.05, 0.9  # shares of a job's progress
 
 
 class Slot:
-    def __init__(self, crew: Crew, celery: Celery) -> None:
-        self._crew, self._celery = crew, celery
+    def __init__(self, crew: Crew) -> None:
+        self._crew = crew
         # A job waits out an outage, while its watch must stay free to enforce the limits.
         self._blobs = Blobs(Connection(crew.settings, patient=True))
         self._leases = Leases(self._blobs.connection, crew.id)
@@ -45,8 +43,9 @@ class Slot:
     def run_next_job(self) -> None:
         """And all that are queued behind it: waking for each would cost more than a small job."""
         with contextlib.suppress(FULL, *AWAY):  # jobs stay queued, and the reaper wakes a worker
-            while not self._crew.is_stopping and (claim := self._prompt_leases.claim()):
-                self._attempt(*claim)
+            while self._crew.takes_jobs() and (claim := self._prompt_leases.claim()):
+                with self._crew.memory.job():
+                    self._attempt(*claim)
 
     def _run_own_part(self, parent: Attempt) -> bool:
         if claim := self._leases.claim_part(parent):
@@ -95,7 +94,7 @@ class Slot:
                 write_answer(draft, answer, job.warnings)
             else:
                 help_out = partial(self._run_own_part, attempt)
-                fanout = Fanout(self._blobs, self._celery, attempt, job, help_out)
+                fanout = Fanout(self._blobs, attempt, job, help_out)
                 fields = _mine(source, spec, draft, replace(context, workers=fanout.run))
             draft.flush_for_commit()
             watch.check_limits()

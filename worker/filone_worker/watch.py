@@ -8,10 +8,8 @@ import os
 import threading
 import time
 from contextvars import copy_context
-from functools import cache, partial
+from functools import partial
 from typing import Self
-
-import psutil
 
 from filone.errors import LimitError
 from filone.jobs import Limits
@@ -20,6 +18,7 @@ from filone.settings import MB
 from filone.store.connection import AWAY, FULL
 from filone.store.leases import Attempt, Leases, Progress
 from filone_worker.crew import Crew
+from filone_worker.memory import resident_bytes
 
 log = logging.getLogger(__name__)
 
@@ -27,14 +26,11 @@ CHECK_SECONDS = 0.02
 RENEW_SECONDS = 0.25
 ALMOST = 0.99  # only a committed result makes it 1
 
-_process = cache(psutil.Process)
-
 
 class Watch:
     def __init__(self, attempt: Attempt, limits: Limits, leases: Leases, crew: Crew) -> None:
         self._attempt, self._limits, self._leases, self._crew = attempt, limits, leases, crew
-        self._process = _process(os.getpid())
-        self._idle_memory = self._process.memory_info().rss
+        self._idle_memory = resident_bytes()
         self._started = self._renewed = self._reported = time.monotonic()
         self._progress = self._sent = Progress(0, "")
         self.fitness: Fitness | None = None
@@ -64,7 +60,7 @@ class Watch:
                 f"The job ran for more than its limits.seconds of {seconds:g}. Raise that, or ask "
                 "for less work: fewer rows, higher thresholds, fewer restarts."
             )
-        if memory_mb and self._process.memory_info().rss - self._idle_memory > memory_mb * MB:
+        if memory_mb and resident_bytes() - self._idle_memory > memory_mb * MB:
             raise LimitError(
                 f"The job needed more than its limits.memory_mb of {memory_mb}. Raise that, or ask "
                 "for less work: fewer rows or columns, higher thresholds."
@@ -89,9 +85,16 @@ class Watch:
         if self._crew.must_hand_back:
             return False  # the worker's main process queues it again
         try:
-            return self._keep_lease()
+            return self._keep_memory() and self._keep_lease()
         except (FULL, *AWAY):
             return True
+
+    def _keep_memory(self) -> bool:
+        if self._crew.memory.may_go_on():
+            return True
+        self._leases.give_way()
+        log.info("Job queued again: the worker's memory is needed by older jobs")
+        return False
 
     def _keep_lease(self) -> bool:
         now = time.monotonic()

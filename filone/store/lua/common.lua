@@ -5,7 +5,7 @@ local FORMAT = 1
 local RECORD_OVERHEAD = 2048 -- bytes charged for a record's indexes and events
 
 -- What belongs to no owner. Members of the sorted sets are `owner:id`.
-local SYSTEM = 'filone:system' -- bytes stored, and when the reaper last ran
+local SYSTEM = 'filone:system' -- bytes stored, messages sent, and when the reaper last ran
 local TURNS = 'filone:turns' -- owners with queued jobs, by when each was last served
 local LEASES = 'filone:leases' -- running jobs, by when their lease ends
 local EXPIRING = 'filone:expiring' -- ended jobs, by when to delete them

@@ -2,7 +2,6 @@
 -- An owner's queue is in order of submission, so a requeued job keeps its place.
 -- A part of a job's work is a record of the same kind with a `parent`, unlisted and without events.
 local NEWS = 'filone:news' -- the channel that carries every event to the APIs
-local MOST_MESSAGES = 64 -- a worker that one wakes goes on until no job is left
 
 local function load_job(owner, id)
   local hash = key(owner, 'job', id)
@@ -66,6 +65,7 @@ local function enter(job, status)
   if status == 'queued' then
     call('ZADD', queue, job.sequence, job.id)
     call('ZADD', TURNS, 'NX', call('HGET', key(job.owner, 'account'), 'served_at') or 0, job.owner)
+    wake_workers()
   elseif call('ZREM', queue, job.id) == 1 and call('EXISTS', queue) == 0 then
     call('ZREM', TURNS, job.owner)
   end
@@ -118,15 +118,6 @@ function delete_parts(job)
   call('DEL', key(job.owner, 'parts', job.id), key(job.owner, 'parts-ended', job.id))
 end
 
--- How many more messages the broker's list needs, for every queued job to find a free worker.
-local function missing_messages(list)
-  local queued = 0
-  for _, owner in ipairs(call('ZRANGE', TURNS, 0, MOST_MESSAGES)) do
-    queued = queued + call('ZCARD', key(owner, 'queue'))
-  end
-  return math.max(math.min(queued, MOST_MESSAGES) - call('LLEN', list), 0)
-end
-
 function ops.create_job(a)
   local inputs = { owner = a.owner, data = a.fields.data }
   local answer = create(a, 'job', function()
@@ -139,7 +130,6 @@ function ops.create_job(a)
   if job.id and not job.events then
     enter(job, 'queued')
   end
-  table.insert(answer, missing_messages(a.messages))
   return answer
 end
 

@@ -110,7 +110,7 @@ function ops.report_crash(a)
   end
 end
 
--- Returns how many wake-up messages are missing, and the attempts that the calling worker holds.
+-- Returns the attempts that the calling worker holds.
 function ops.reap(a)
   local silence = now - (call('HGET', SYSTEM, 'reaped_at') or now)
   call('HSET', SYSTEM, 'reaped_at', now)
@@ -134,14 +134,19 @@ function ops.reap(a)
   for _, member in ipairs(due(EXPIRING, 500)) do
     delete_job(load_job(split(member)))
   end
-  return { missing_messages(a.messages), held }
+  wake_workers()
+  return held
 end
 
--- Queues again whatever a worker that has stopped still holds, at no cost to the jobs.
+-- Queues again whatever a worker, or just one `process` of it, holds, at no cost to the jobs.
 function ops.hand_back(a)
   for _, member in ipairs(call('ZRANGE', LEASES, 0, -1)) do
     local job = load_job(split(member))
-    if job.status == 'running' and job.worker == a.worker then
+    local is_meant = job.worker == a.worker and (not a.process or tonumber(job.process) == a.process)
+    if job.status == 'running' and is_meant then
+      if a.cause then
+        tally(job.owner, 'interruptions', a.cause)
+      end
       retry(job)
     end
   end

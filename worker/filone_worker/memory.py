@@ -1,0 +1,66 @@
+"""Keeps the jobs that a worker runs at once within its memory, without dividing it beforehand.
+
+One job may take it all. When several would take more, the youngest gives way, and no other starts
+until there is room for what it had taken.
+"""
+
+import ctypes
+import os
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from multiprocessing.sharedctypes import RawArray, RawValue
+
+import psutil
+
+_process = cache(psutil.Process)
+
+
+def resident_bytes() -> int:
+    return _process(os.getpid()).memory_info().rss
+
+
+class _Use(ctypes.Structure):
+    _fields_ = (("since", ctypes.c_double), ("bytes", ctypes.c_int64))  # zeros while idle
+
+
+class MemoryPool:
+    """Made before the slots fork. No lock: one that was killed holding it would block the rest."""
+
+    def __init__(self, slots: int, most_bytes: int) -> None:
+        self._most_bytes = most_bytes
+        self._uses = RawArray(_Use, slots)
+        self._wanted = RawValue(ctypes.c_int64, 0)  # by the job that last gave way
+        self._own, self._idle_bytes = _Use(), 0
+
+    def take_slot(self, number: int) -> None:
+        self._own = self._uses[number]
+        self._clear()  # after a process that died
+
+    def has_room(self) -> bool:
+        taken = sum(use.bytes for use in self._uses)
+        if self._wanted.value and taken and taken + self._wanted.value > self._most_bytes:
+            return False
+        self._wanted.value = 0
+        return True
+
+    @contextmanager
+    def job(self) -> Iterator[None]:
+        self._own.since, self._idle_bytes = time.monotonic(), resident_bytes()
+        try:
+            yield
+        finally:
+            self._clear()
+
+    def may_go_on(self) -> bool:
+        """Notes what this slot's job has taken. The oldest job always may, so each ends in time."""
+        self._own.bytes = taken = max(resident_bytes() - self._idle_bytes, 0)
+        older = sum(use.bytes for use in self._uses if 0 < use.since < self._own.since)
+        if older and older + taken > self._most_bytes:
+            self._wanted.value, self._own.bytes = taken, 0
+            return False
+        return True
+
+    def _clear(self) -> None:
+        self._own.since = self._own.bytes = 0
