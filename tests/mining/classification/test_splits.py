@@ -73,6 +73,20 @@ def rows_by_node(result, table):
     st.integers(1, 3),
 )
 def test_every_node_has_the_best_split(table, criterion, categories, weights, min_leaf):
+    check_every_node(table, criterion, categories, weights, min_leaf)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_a_value_that_fills_most_of_a_column_hides_no_split(seed):
+    random = np.random.default_rng(seed)
+    values = random.normal(size=(2, 70)).round(1) * (random.random((2, 70)) < 0.3)
+    columns = [pa.array(cells, mask=random.random(70) < 0.1 * (seed % 2)) for cells in values]
+    table = pa.table([*columns, random.choice(["p", "q", "r"], 70)], ["a", "b", "y"])
+    criterion, weights = ["gini", "information_gain"][seed // 6], [None, None, {"p": 3.5}][seed % 3]
+    check_every_node(table, criterion, "subset", weights, min_leaf=1 + seed % 4)
+
+
+def check_every_node(table, criterion, categories, weights, min_leaf):
     weights = weights if "p" in table["y"].to_pylist() else None
     min_leaf = min_leaf if categories == "subset" else 1
     params = {"criterion": criterion, "categories": categories, "min_leaf": min_leaf}

@@ -14,6 +14,7 @@ from filone.mining.classification.trees.search.impurity import (
 from filone.mining.compiled.kernel import lean_kernel
 
 DIGITS = 14  # enough for any midpoint, and few enough to drop the noise in 2.4500000000000002
+FEWEST_TO_LEAP = 16
 
 
 @lean_kernel
@@ -26,16 +27,53 @@ def best_threshold(scoring: Scoring, tally: Tally, entries: Ints) -> tuple[float
     while rank_of(entries[known - 1]) == MISSING:
         known -= 1
     gaps = len(entries) - known
+    first_tied, last_tied = _long_run(entries[:known])
     best = np.inf, 0, 0
     for joining in range(0, gaps + 1, max(gaps, 1)):
-        for entry in entries[known : known + joining]:
-            tally.left[class_of(entry)] += 1
         most = min(known, len(entries) - joining - scoring.min_leaf)
-        cost, below = _scan(scoring, tally, entries, scoring.min_leaf - joining, most)
-        clear_left(tally)
-        if cost < best[0]:
-            best = cost, below, joining
+        for first, stop in ((0, min(first_tied, most)), (last_tied, most)):
+            if first < stop:
+                _fill_left(tally, entries, first, joining)
+                least = scoring.min_leaf - joining - first
+                cost, below = _scan(scoring, tally, entries[first:], least, stop - first)
+                clear_left(tally)
+                if cost < best[0]:
+                    best = cost, first + below, joining
     return best
+
+
+@lean_kernel
+def _long_run(entries: Ints) -> tuple[int, int]:
+    """The first and last place of a value that fills the middle, as zero does in sparse data.
+
+    No threshold lies between them, so the scan leaps over. Both are 0 if there is no such value.
+    """
+    rank = rank_of(entries[len(entries) * 3 // 8])
+    if len(entries) < FEWEST_TO_LEAP or rank != rank_of(entries[len(entries) * 5 // 8]):
+        return 0, 0
+    return _first_with(entries, rank), _first_with(entries, rank + 1) - 1
+
+
+@lean_kernel
+def _first_with(entries: Ints, rank: int) -> int:
+    low, high = 0, len(entries)
+    while low < high:
+        middle = (low + high) >> 1
+        low, high = (middle + 1, high) if rank_of(entries[middle]) < rank else (low, middle)
+    return low
+
+
+@lean_kernel
+def _fill_left(tally: Tally, entries: Ints, first: int, joining: int) -> None:
+    """With the entries before `first`, and the gaps that join them."""
+    if not first:
+        for entry in entries[len(entries) - joining :]:
+            tally.left[class_of(entry)] += 1
+        return
+    for label in tally.present:
+        tally.left[label] = tally.counts[label]
+    for entry in entries[first : len(entries) - joining]:
+        tally.left[class_of(entry)] -= 1
 
 
 @lean_kernel
