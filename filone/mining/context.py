@@ -18,11 +18,14 @@ class Parcel(NamedTuple):
     arrays: dict[str, NDArray[Any]] = {}
 
 
+#: Takes the job's source and parameters, a part, and a context.
+Step = Callable[[Any, Any, "Part", "Context"], Parcel]
+
+
 class Part(NamedTuple):
     """One piece of a job's work. Other workers find `function` by its module and name."""
 
-    #: Takes the job's source and parameters, this part, and a context; returns a `Parcel`.
-    function: Callable[[Any, Any, "Part", "Context"], Parcel]
+    function: Step
     shared: Parcel
     number: int
     of: int
@@ -84,7 +87,7 @@ class Context:
 
     def spread(
         self,
-        function: Callable[[Any, Any, Part, "Context"], Parcel],
+        function: Step,
         source: Any,
         params: Any,
         *,

@@ -38,7 +38,11 @@ class MemorySource:
 
     def share(self, number: int, count: int) -> Any:
         assert self.form.sharing is not None
-        return self.form.sharing.of_prepared(self._prepared, Share(number, count))
+        chunks = self.table.to_batches()
+        own = self.form.sharing.of_stored(
+            chunks.__getitem__, list(map(len, chunks)), self.input, Share(number, count)
+        )
+        return self.form.prepare(pa.Table.from_batches(own), self.input, lambda _: None)
 
     def dataset(self, id: str | None = None) -> pa.Table:
         return self.table if id is None else self.datasets[id]

@@ -34,6 +34,7 @@ if TYPE_CHECKING:
 
 MEMORY_PER_BYTE = 4  # what mining takes, over the size of the data
 PART_BYTES = 32 << 20
+BYTES_WORTH_WORKERS = 4 << 20
 USUAL_PARTS = 4
 PART_COUNT = 20  # a part's own threshold should not fall below this, or its itemsets explode
 
@@ -44,8 +45,8 @@ class Miner:
         self._method = _method(source, params, context)
         self._census: Census
         if self._method == "partition":
-            self._parts = params.partitions or _partitions(source, params, context)
-            self._census = partition.take_census(source, self._parts, context.stage(0, 0.15))
+            self._plan = _plan(source, params, context)
+            self._census = partition.take_census(source, self._plan, context.stage(0, 0.15))
             context = context.stage(0.15, 1)
         else:
             self._census = source.whole()
@@ -66,7 +67,7 @@ class Miner:
             data = thresholds.Range(census.size, int(census.counts.max(initial=0)))
             found = thresholds.search(self._find, params, data, context)
         summary = {"method": self._method}
-        parts = {"partitions": self._parts} if self._method == "partition" else {}
+        parts = {"partitions": self._plan.parts} if self._method == "partition" else {}
         return rule_result(found, census, params, context, summary | parts)
 
     def _find(self, least: Thresholds, context: Context) -> Findings:
@@ -105,7 +106,7 @@ class Miner:
         if self._method == "partition":
             context = replace(context, workers=self._context.workers)  # even in a trial
             return partition.mine(
-                self._source, self._census, self._parts, self._focus, min_count, max_length, context
+                self._source, self._census, self._plan, self._focus, min_count, max_length, context
             )
         baskets = self._source.whole()
         narrowed, passes = self._focus.narrowed(baskets), []
@@ -125,6 +126,13 @@ def _method(source: Source[Baskets], params: "AprioriParams", context: Context) 
         return params.method
     fits = source.input.columns is not None or source.bytes * MEMORY_PER_BYTE <= context.max_bytes
     return "eclat" if fits and not params.partitions else "partition"
+
+
+def _plan(source: Source[Baskets], params: "AprioriParams", context: Context) -> partition.Plan:
+    """A table's bins depend on all of it, so its parts cannot be loaded apart."""
+    here = not params.partitions and source.bytes < BYTES_WORTH_WORKERS
+    parts = params.partitions or _partitions(source, params, context)
+    return partition.Plan(parts, from_whole=here or source.input.columns is not None, here=here)
 
 
 def _partitions(source: Source[Baskets], params: "AprioriParams", context: Context) -> int:

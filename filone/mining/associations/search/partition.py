@@ -5,12 +5,12 @@ so that all parts number them alike and skip the infrequent ones.
 """
 
 from functools import reduce
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
-from filone.arrays import Ints
+from filone.arrays import Int32s, Ints
 from filone.data.baskets import Baskets, Census, by_count
 from filone.errors import LimitError
 from filone.mining.algorithm import Source
@@ -23,15 +23,23 @@ from filone.mining.associations.search.counting import recounted
 from filone.mining.associations.search.levelwise import Pass
 from filone.mining.associations.search.projection import Database
 from filone.mining.compiled.kernel import kernel
-from filone.mining.context import Context, Parcel, Part
+from filone.mining.context import Context, Parcel, Part, Step
 
 _ADVICE = "Each part is mined at a lower count; use fewer partitions. Or: " + TOO_MANY_ITEMSETS
 
 
-def take_census(source: Source[Baskets], parts: int, context: Context) -> Census:
-    if source.input.columns is not None:
-        return source.whole()  # a table's bins depend on all of it
-    answers = context.spread(count_items, source, None, parts=parts, note="Counting items")
+class Plan(NamedTuple):
+    parts: int
+    #: Whether parts are cut from the whole data in memory, and not loaded one by one.
+    from_whole: bool
+    #: Whether they run on this job's threads: each that is sent away costs milliseconds.
+    here: bool
+
+
+def take_census(source: Source[Baskets], plan: Plan, context: Context) -> Census:
+    if plan.from_whole:
+        return source.whole()
+    answers = context.spread(count_items, source, None, parts=plan.parts, note="Counting items")
     names = pa.array([name for answer in answers for name in answer.fields["names"]], pa.string())
     distinct = names.dictionary_encode()
     counts = np.zeros(len(distinct.dictionary), np.int64)
@@ -43,31 +51,30 @@ def take_census(source: Source[Baskets], parts: int, context: Context) -> Census
 def mine(
     source: Source[Baskets],
     census: Census,
-    parts: int,
+    plan: Plan,
     focus: Focus,
     min_count: int,
     max_length: int,
     context: Context,
 ) -> tuple[Ints, list[Pass]]:
-    names = census.names[: census.frequent_end(min_count)].to_pylist()
-    task = {"names": names, "min_count": min_count, "size": census.size, "max_length": max_length}
-    local = context.stage(0, 0.6).spread(
-        mine_part,
-        source,
-        None,
-        parts=parts,
-        note="Mining each part",
-        shared=Parcel(task, focus._asdict()),
-    )
+    def spread(step: Step, stage: Context, note: str, arrays: dict[str, Any]) -> list[Parcel]:
+        shared = Parcel(task, arrays)
+        return stage.spread(
+            step, source, None, parts=plan.parts, note=note, shared=shared, here=plan.here
+        )
+
+    task = {
+        "names": census.names[: census.frequent_end(min_count)].to_pylist(),
+        "from_whole": plan.from_whole,
+        "min_count": min_count,
+        "size": census.size,
+        "max_length": max_length,
+    }
+    local = spread(mine_part, context.stage(0, 0.6), "Mining each part", focus._asdict())
     candidates = reduce(_united, (answer.arrays["nodes"] for answer in local))
     context.check_rows(len(candidates), "candidates", _ADVICE)
-    counted = context.stage(0.6, 1).spread(
-        count_part,
-        source,
-        None,
-        parts=parts,
-        note="Counting the candidates",
-        shared=Parcel({"names": names}, {"nodes": candidates}),
+    counted = spread(
+        count_part, context.stage(0.6, 1), "Counting the candidates", {"nodes": candidates}
     )
     counts = sum((answer.arrays["counts"] for answer in counted), np.zeros_like(candidates))
     nodes = tree.with_counts(candidates, counts)[counts >= min_count]
@@ -107,8 +114,31 @@ def count_part(source: Source[Baskets], _: Any, part: Part, context: Context) ->
 
 
 def _own_baskets(source: Source[Baskets], part: Part) -> Baskets:
+    """With only the frequent items. Parts are interleaved, so that each resembles the whole."""
     names = pa.array(part.shared.fields["names"], pa.string())
-    return source.share(part.number, part.of).renumbered(names)
+    if not part.shared.fields["from_whole"]:
+        return source.share(part.number, part.of).renumbered(names)
+    whole = source.whole()
+    offsets, items, counts = _every(whole.offsets, whole.items, part.number, part.of, len(names))
+    return Baskets(len(offsets) - 1, names, counts, offsets=offsets, items=items)
+
+
+@kernel
+def _every(
+    offsets: Ints, items: Int32s, first: int, step: int, end: int
+) -> tuple[Ints, Int32s, Ints]:
+    """The offsets, items and counts of every `step`-th basket, with the items below `end`."""
+    baskets = range(first, len(offsets) - 1, step)
+    ends, counts = np.zeros(len(baskets) + 1, np.int64), np.zeros(end, np.int64)
+    kept, size = np.empty(len(items), np.int32), 0  # only what is filled is ever touched
+    for number, basket in enumerate(baskets):
+        for item in items[offsets[basket] : offsets[basket + 1]]:
+            if item >= end:
+                break
+            kept[size], size = item, size + 1
+            counts[item] += 1
+        ends[number + 1] = size
+    return ends, kept[:size], counts
 
 
 @kernel
