@@ -27,12 +27,10 @@ def warm_up(names: Iterable[str] = CATALOGUE) -> None:
 
 
 def _families() -> list[list[str]]:
-    """The names of the algorithms that share most of their kernels."""
-    families: dict[str, list[str]] = {}
+    """Algorithms that give the same kind of result share most of their kernels."""
+    families: dict[type, list[str]] = {}
     for name, algorithm in CATALOGUE.items():
-        module = algorithm.params.__module__
-        family = module if ".evolution." in module else module.split(".")[2]
-        families.setdefault(family, []).append(name)
+        families.setdefault(algorithm.summary, []).append(name)
     return list(families.values())
 
 
