@@ -129,10 +129,11 @@ def _method(source: Source[Baskets], params: "AprioriParams", context: Context) 
 
 
 def _plan(source: Source[Baskets], params: "AprioriParams", context: Context) -> partition.Plan:
-    """A table's bins depend on all of it, so its parts cannot be loaded apart."""
-    here = not params.partitions and source.bytes < BYTES_WORTH_WORKERS
+    """A table's bins depend on all of it, so each worker would have to prepare the whole."""
+    is_table = source.input.columns is not None
+    here = not params.partitions and (is_table or source.bytes < BYTES_WORTH_WORKERS)
     parts = params.partitions or _partitions(source, params, context)
-    return partition.Plan(parts, from_whole=here or source.input.columns is not None, here=here)
+    return partition.Plan(parts, from_whole=here or is_table, here=here)
 
 
 def _partitions(source: Source[Baskets], params: "AprioriParams", context: Context) -> int:
