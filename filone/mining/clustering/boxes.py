@@ -10,9 +10,10 @@ import numpy as np
 
 from filone.arrays import Floats, Ints
 from filone.mining.clustering.distances import Metric, add_term
+from filone.mining.clustering.tiling import arrange
 from filone.mining.compiled.bits import lowest_bit
 from filone.mining.compiled.buffers import aligned_zeros
-from filone.mining.compiled.kernel import inlined_kernel, kernel, lean_kernel
+from filone.mining.compiled.kernel import inlined_kernel, lean_kernel
 from filone.mining.compiled.vectors import WIDTH, bits_of, lane_of, load, splat, where
 
 #: The rows of a tile. A distance is divided by the sum of its two ends' `SHARE`, which is ½ but in
@@ -20,7 +21,6 @@ from filone.mining.compiled.vectors import WIDTH, bits_of, lane_of, load, splat,
 OWNER, SHARE, CELLS = range(3)
 MIXED = NOBODY = -1
 ABSENT = -np.inf  # as a share
-SPAN_SAMPLE = 16
 
 
 class Boxes(NamedTuple):
@@ -36,7 +36,7 @@ class Boxes(NamedTuple):
         top = -(-tiles // WIDTH)
         levels = _vacant(tiles, columns), _vacant(top + -(-top // WIDTH), 2 * columns)
         boxes, rows = cls(*levels, top, metric), rows.copy()
-        _arrange(points, metric.weights, rows)
+        arrange(points, metric.weights, rows)
         _fill(boxes, points, rows)
         return boxes, rows
 
@@ -176,54 +176,3 @@ def _fit_all(boxes: Boxes, has_moved: bool) -> None:
                 for lane in range(used):
                     low, high = min(low, inner[row, lane]), max(high, inner[row + to_highs, lane])
                 outer[row, box], outer[row + columns, box] = low, high
-
-
-@kernel
-def _arrange(points: Floats, weights: Floats, rows: Ints) -> None:
-    """Halves the rows across their widest column, between tiles, until each run is one tile."""
-    keys, runs = np.empty(len(rows)), [(0, len(rows))]
-    while runs:
-        first, stop = runs.pop()
-        if stop - first > WIDTH:
-            column = _widest(points, weights, rows[first:stop])
-            for place in range(first, stop):
-                keys[place] = points[rows[place], column]
-            unit = WIDTH * WIDTH if stop - first > WIDTH * WIDTH else WIDTH
-            half = -((first - stop) // (2 * unit)) * unit
-            _select(keys[first:stop], rows[first:stop], half)
-            runs.append((first, first + half))
-            runs.append((first + half, stop))
-
-
-@lean_kernel
-def _widest(points: Floats, weights: Floats, rows: Ints) -> int:
-    widest, most = 0, 0.0
-    sample = rows[:: len(rows) // max(SPAN_SAMPLE, len(rows) // WIDTH)]
-    for column in range(len(weights)):
-        total = squares = 0.0
-        for row in sample:
-            gap = (points[row, column] - points[rows[0], column]) * weights[column]
-            total, squares = total + gap, squares + gap * gap
-        if squares - total * total / len(sample) > most:
-            widest, most = column, squares - total * total / len(sample)
-    return widest
-
-
-@lean_kernel
-def _select(keys: Floats, rows: Ints, rank: int) -> None:
-    """Quickselect without branches: moves the `rank` least keys, and their rows, to the front."""
-    first, stop, draw = 0, len(keys), 1
-    while first < rank < stop:
-        draw = draw * 48271 % 0x7FFFFFFF
-        pivot, end = keys[first + draw % (stop - first)], first
-        for takes_equal in (False, True):
-            for place in range(np.uint64(first), np.uint64(stop)):
-                key, row, front = keys[place], rows[place], np.uint64(end)
-                keys[place], rows[place] = keys[front], rows[front]
-                keys[front], rows[front] = key, row
-                end += (key < pivot) | (takes_equal & (key == pivot))
-            if end > first:
-                break
-        if takes_equal and rank <= end:
-            return
-        first, stop = (first, end) if rank < end else (end, stop)

@@ -14,7 +14,7 @@ from filone.mining.clustering.distances import Metric
 from filone.mining.clustering.params import Clusterer, Clustering
 from filone.mining.clustering.prototypes import prototypes
 from filone.mining.clustering.report.points import describe_points
-from filone.mining.compiled.kernel import kernel
+from filone.mining.compiled.kernel import inlined_kernel, kernel
 from filone.mining.context import Context, Parcel
 from filone.tables.table import Table
 
@@ -80,7 +80,7 @@ def _numbered(ends: Ints) -> tuple[Ints, Ints, Ints]:
     return left, right, sizes[points:]
 
 
-@kernel
+@inlined_kernel
 def root_of(parents: Ints, node: int) -> int:
     while parents[node] != node:
         parents[node] = parents[parents[node]]

@@ -78,6 +78,14 @@ def labels_after(ends: Ints, clusters: int) -> Int32s:
     return labels
 
 
+def rings_of(labels: Ints | Int32s) -> tuple[Ints, Ints]:
+    """For each member the next of its cluster, round in a ring; and each cluster's first."""
+    order, stops = labels.argsort(kind="stable"), np.bincount(labels).cumsum()
+    firsts, following = order[np.append(0, stops[:-1])], np.empty_like(order)
+    following[order[:-1]], following[order[stops - 1]] = order[1:], firsts
+    return following, firsts
+
+
 def _nearest(self: Any, cluster: int) -> Any: ...
 
 

@@ -11,11 +11,11 @@ import numpy as np
 from filone.arrays import Floats, Int32s
 from filone.mining.clustering.methods.agglomeration import agglomerate, labels_after
 from filone.mining.clustering.methods.interconnection import Candidate, Parts
-from filone.mining.clustering.methods.islands import islands
+from filone.mining.clustering.methods.islands import islands, may_have_islands
 from filone.mining.clustering.methods.linkages import Centroids
-from filone.mining.clustering.methods.neighbour_graph import Graph
-from filone.mining.clustering.methods.proximity import has_many_columns, nearest_of
-from filone.mining.clustering.methods.sampling import sample_rows
+from filone.mining.clustering.methods.neighbour_graph import Graph, neighbourhood
+from filone.mining.clustering.methods.proximity import Neighbours, has_many_columns, nearest_of
+from filone.mining.clustering.methods.sampling import distinct_rows, sample_rows
 from filone.mining.clustering.params import OUTLIER, Clustering
 from filone.mining.clustering.prototypes import prototypes
 from filone.mining.clustering.space import count_distinct
@@ -33,34 +33,41 @@ RESTART_ROWS = 80_000
 def chameleon(values: Floats, k: int, params: "ChameleonParams", context: Context) -> Clustering:
     most = params.sample_size or (WIDE_SAMPLE if has_many_columns(values) else SAMPLE)
     rows = sample_rows(len(values), max(most, PART_ROWS * k), context)
-    points = np.unique(values[rows], axis=0)
+    points, places = distinct_rows(values[rows])
     # In an order that neither shuffling nor rotating the data changes.
-    points = points[((points - points.mean(axis=0)) ** 2).sum(axis=1).argsort(kind="stable")]
-    k = count_distinct(points, k)
-    apart = islands(points, k, context)
-    remote, points = points[apart >= 0], points[apart < 0]
-    points, labels = _clusters(points, k - int(apart.max()) - 1, params, context)
-    points, labels = (
-        np.vstack([points, remote]),
-        np.append(labels, apart[apart >= 0] + labels.max() + 1),
-    )
+    order = ((points - points.mean(axis=0)) ** 2).sum(axis=1).argsort(kind="stable")
+    points = points[order]
+    labels = _labels(points, count_distinct(points, k), params, context.stage(0, 0.9))
+    points, clusters = points[labels >= 0], labels[labels >= 0]
 
-    nearest = nearest_of(values, points, context.threads)
-    assigned = labels[nearest]
-    if params.mark_outliers:
-        assigned[rows[(values[rows] != points[nearest[rows]]).any(axis=1)]] = OUTLIER
-    return Clustering(assigned, prototypes(points, labels), summary={"sample_rows": len(rows)})
+    assigned = np.full(len(values), OUTLIER, np.int32)
+    assigned[rows] = labels[order.argsort()[places]]
+    is_open = assigned == OUTLIER
+    is_open[rows] &= not params.mark_outliers
+    assigned[is_open] = clusters[nearest_of(values[is_open], points, context.stage(0.9, 1))]
+    return Clustering(assigned, prototypes(points, clusters), summary={"sample_rows": len(rows)})
+
+
+def _labels(points: Floats, k: int, params: "ChameleonParams", context: Context) -> Int32s:
+    """−1 for noise. Islands come last."""
+    if k in (1, len(points)):
+        return np.arange(len(points), dtype=np.int32) % k
+    near = neighbourhood(points, k, context.stage(0, 0.4), params.neighbours)
+    labels = islands(points, k if may_have_islands(near, k) else 1, context)
+    is_main, k = labels < 0, k - int(labels.max()) - 1
+    if not is_main.all():
+        points = points[is_main]
+        near = neighbourhood(points, k, context.for_part(), params.neighbours)
+    found = _clusters(points, near, k, params, context.stage(0.4, 1)) if k > 1 else 0
+    labels += np.max(found) + 1
+    labels[is_main] = found
+    return labels
 
 
 def _clusters(
-    points: Floats, k: int, params: "ChameleonParams", context: Context
-) -> tuple[Floats, Int32s]:
-    """The points that are no noise, and their clusters."""
-    size = len(points)
-    if k in (1, size):
-        return points, np.arange(size, dtype=np.int32) % k
-    context.progress(0, "Finding neighbours")
-    graph, kept = Graph.of(points, k, context, params.neighbours, params.noise_ratio)
+    points: Floats, near: Neighbours, k: int, params: "ChameleonParams", context: Context
+) -> Int32s:
+    graph, kept = Graph.of(near, k, params.noise_ratio)
 
     def attempt(number: int) -> list[Candidate]:
         usual = round(FINENESS[number % len(FINENESS)] * max(PARTS, PARTS_PER_CLUSTER * k))
@@ -74,9 +81,10 @@ def _clusters(
     # Where outcomes disagree, one may have the right border here and another there.
     agreed = graph.pieces(*(candidate.labels for candidate in found))
     found += Parts(graph, agreed).candidates(k, params.alpha)
-    labels = min(found, key=lambda candidate: candidate.cost).labels
-    points, labels = points[kept][labels >= 0], labels[labels >= 0]
-    return points, _joined(points, labels, k)
+    labels = np.full(len(points), OUTLIER, np.int32)
+    labels[kept] = min(found, key=lambda candidate: candidate.cost).labels
+    labels[labels >= 0] = _joined(points[labels >= 0], labels[labels >= 0], k)
+    return labels
 
 
 def _joined(points: Floats, labels: Int32s, k: int) -> Int32s:

@@ -1,20 +1,17 @@
-"""Chameleon's merging, by relative interconnectivity and closeness.
+"""Merges the parts of a neighbour graph into clusters, and tells how cleanly those are parted."""
 
-As in Chameleon 2 (Barton, Bruna and Kordík 2019), the edges between two clusters are compared with
-all the edges within each, and not with those that halving it would cut.
-"""
-
-import heapq
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from filone.arrays import Floats, Int32s, Ints
-from filone.mining.clustering.methods.agglomeration import labels_after
+from filone.mining.clustering.methods.agglomeration import agglomerate, labels_after
+from filone.mining.clustering.methods.borders import Borders
 from filone.mining.clustering.methods.neighbour_graph import Graph
 from filone.mining.clustering.params import OUTLIER
 from filone.mining.compiled.kernel import kernel
+from filone.mining.context import Context
 
 SMALL = 0.01  # of the rows: less may be a clump of noise, unless k is large
 SMALLEST = 0.3  # of that
@@ -22,20 +19,6 @@ SMALL_COST = 0.4  # over √rows: less than halving a real cluster costs, more t
 NEVER = -1
 LOOSE_ROWS = 0.3  # while this share is still in small clusters, more large ones may form
 MOST_CONTRAST = 3  # the most that unlike closeness divides the cost of a cut by
-
-Edges = tuple[float, float]  # their total strength and weight
-Score = Callable[[Edges, Edges, Edges, float], float]
-
-
-def pooled(between: Edges, a: Edges, b: Edges, alpha: float) -> float:
-    """Closeness beside that of both together, which keeps a sparse cluster from a dense one."""
-    usual = (a[1] + b[1]) / (a[0] + b[0])
-    return float(between[0] / min(a[0], b[0]) * (between[1] / between[0] / usual) ** alpha)
-
-
-def mutual(between: Edges, a: Edges, b: Edges, alpha: float) -> float:
-    """Each by its own standard, which lets a peak gather its thin flanks."""
-    return pooled(between, a, a, alpha) + pooled(between, b, b, alpha)
 
 
 class Candidate(NamedTuple):
@@ -63,8 +46,9 @@ class Parts:
 
     def candidates(self, k: int, alpha: float) -> Iterator[Candidate]:
         small, k = self._small(k), min(k, len(self._sizes))
-        for score in (mutual, pooled):
-            merges = self._merges(score, alpha)
+        for is_mutual in (True, False):
+            borders = Borders.of(self._ends, self._strengths, self._weights, alpha, is_mutual)
+            merges = agglomerate(borders, len(self._sizes), 1, Context()).ends
             for least in (small, SMALLEST * small):
                 while (steps := _merges_leaving(k, least, self._sizes, merges)) == NEVER:
                     least /= 2
@@ -76,37 +60,6 @@ class Parts:
 
     def _small(self, k: int) -> float:
         return min(SMALL, 0.1 / k) * len(self._labels)
-
-    def _merges(self, score: Score, alpha: float) -> Ints:
-        """Until no edge is left. Scraps with no inner edges go first."""
-        links: list[dict[int, Edges]] = [{} for _ in self._sizes]
-        columns = (*self._ends, self._strengths, self._weights)
-        for a, b, strength, weight in zip(*(part.tolist() for part in columns), strict=True):
-            links[a][b] = links[b][a] = (strength, weight)
-        inner = [own.pop(part) for part, own in enumerate(links)]
-        merges: list[tuple[int, int]] = []
-        changed = [0] * len(links)
-
-        def offer(a: int, b: int) -> tuple[bool, float, int, int, int]:
-            is_whole = bool(inner[a][0] and inner[b][0])
-            merit = score(links[a][b], inner[a], inner[b], alpha) if is_whole else links[a][b][1]
-            return is_whole, -merit, a, b, len(merges)
-
-        offers = sorted(offer(a, b) for a, others in enumerate(links) for b in others if a < b)
-        while offers:
-            *_, kept, gone, made = heapq.heappop(offers)
-            if made < changed[kept] or made < changed[gone]:
-                continue
-            inner[kept] = _added(_added(inner[kept], inner[gone]), links[kept].pop(gone))
-            del links[gone][kept]
-            for other in links[gone]:
-                both = _added(links[kept].get(other, (0, 0)), links[other].pop(gone))
-                links[kept][other] = links[other][kept] = both
-            merges.append((kept, gone))
-            changed[kept] = changed[gone] = len(merges)
-            for other in links[kept]:
-                heapq.heappush(offers, offer(kept, other))
-        return np.array(merges, int).reshape(-1, 2)
 
     def costs(self, groups: Int32s, k: int) -> Floats:
         """By group of parts, the share of its weight that leads out (the normalised cut): less
@@ -141,7 +94,3 @@ def _merges_leaving(k: int, least: float, sizes: Ints, ends: Ints) -> int:
             loose -= a * (a < least) + b * (b < least)
         found = step + 1 if large >= k else found
     return found
-
-
-def _added(a: Edges, b: Edges) -> Edges:
-    return a[0] + b[0], a[1] + b[1]

@@ -4,12 +4,23 @@ import numpy as np
 
 from filone.arrays import Floats, Int32s
 from filone.mining.clustering.distances import Metric
+from filone.mining.clustering.methods.neighbour_graph import components
+from filone.mining.clustering.methods.proximity import Neighbours
 from filone.mining.clustering.methods.spanning import single_linkage
 from filone.mining.context import Context
 
 FEWEST = 5
 SMALL = 0.25  # of the mean size of k clusters
 REMOTE = 10  # the gap around an island, over the gaps within it
+
+
+def may_have_islands(near: Neighbours, k: int) -> bool:
+    """A quick look: short steps between neighbours join no island to a large group."""
+    size, some = len(near.gaps), slice(2 * FEWEST)
+    is_short = near.gaps[:, some] < REMOTE * np.median(near.gaps[:, 0])
+    points = np.arange(size, dtype=np.int32).repeat(is_short.shape[1])
+    sizes = np.bincount(components(size, points, near.others[:, some].flatten(), is_short.ravel()))
+    return bool(sizes[sizes <= SMALL * size / k].sum() >= FEWEST)
 
 
 def islands(points: Floats, k: int, context: Context) -> Int32s:

@@ -8,11 +8,12 @@ from functools import cached_property
 import numpy as np
 import pymetis
 from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 
-from filone.arrays import Floats, Int32s, Ints
+from filone.arrays import Bools, Floats, Int32s, Ints
 from filone.mining.clustering.chameleon import NOISE_RATIO
-from filone.mining.clustering.methods.proximity import neighbours_of
+from filone.mining.clustering.dendrogram import root_of
+from filone.mining.clustering.methods.proximity import Neighbours, neighbours_of
+from filone.mining.compiled.kernel import inlined_kernel, kernel
 from filone.mining.context import Context
 
 FADING = 1.3  # how fast an edge's strength falls with its squared length, in local units
@@ -20,6 +21,13 @@ NEIGHBOURS_PER_LOG, MOST_NEIGHBOURS = 3.5, 32
 IMBALANCE = 300  # thousandths
 
 _METIS = threading.Lock()  # its random numbers are global
+
+
+def neighbourhood(points: Floats, k: int, context: Context, count: int | None = None) -> Neighbours:
+    """Of two or more distinct points."""
+    size = len(points)
+    usual = min(round(NEIGHBOURS_PER_LOG * math.log(size)), MOST_NEIGHBOURS, size // k // 2)
+    return neighbours_of(points, min(count or max(usual, 2), size - 1), context)
 
 
 @dataclass(frozen=True)
@@ -35,34 +43,15 @@ class Graph:
     weights: Floats
 
     @classmethod
-    def of(
-        cls,
-        points: Floats,
-        k: int,
-        context: Context,
-        neighbours: int | None = None,
-        noise_ratio: float = NOISE_RATIO,
-    ) -> tuple["Graph", Ints]:
-        """Between the points that are no noise, and which those are. All must be distinct."""
-        size = len(points)
-        usual = min(round(NEIGHBOURS_PER_LOG * math.log(size)), MOST_NEIGHBOURS, size // k // 2)
-        neighbours = min(neighbours or max(usual, 2), size - 1)
-        points = (points - points[0]) / np.ptp(points, axis=0).max()
-        gaps, others = neighbours_of(points, neighbours, context.threads)
-        gaps = np.maximum(gaps, 1e-30)
-        spacing = gaps.mean(axis=1)
-        kept = _without_noise(spacing, others, noise_ratio)
+    def of(cls, near: Neighbours, k: int, noise_ratio: float = NOISE_RATIO) -> tuple["Graph", Ints]:
+        """Between the points that are no noise, and which those are."""
+        size, shortest = len(near.gaps), 1e-30 * near.gaps.max() + 1e-150
+        spacing = np.maximum(near.gaps.mean(axis=1), shortest)
+        kept = _without_noise(spacing, near.others, noise_ratio)
         kept = kept if len(kept) >= max(size // 2, 2 * k) else np.arange(size)
-
-        starts = np.arange(0, gaps.size + 1, neighbours)
-        lengths = sparse.csr_array((gaps.ravel(), others.ravel(), starts), (size, size))
-        lengths = lengths[kept][:, kept]
-        edges = sparse.triu(lengths.maximum(lengths.T), 1)
-        here, there = spacing[kept][edges.row], spacing[kept][edges.col]
-        strengths = np.exp(-np.minimum(FADING * edges.data**2 / (here * there), 30))
-        closeness = (np.median(spacing) / (edges.data + (here + there) / 2)) ** 2
-        weights = strengths * np.clip(closeness, 1e-12, 1e12)
-        return cls(len(kept), edges.row, edges.col, strengths, weights), kept
+        numbers = np.full(size, -1, np.int32)
+        numbers[kept] = np.arange(len(kept))
+        return cls(len(kept), *_edges(near, numbers, spacing, np.median(spacing))), kept
 
     def cut(self, parts: int, seed: int) -> Ints:
         """By recursive bisection, each through the least weight that METIS finds."""
@@ -79,10 +68,7 @@ class Graph:
         is_inner = np.ones(len(self.left), bool)
         for groups in groupings:
             is_inner &= groups.take(self.left) == groups.take(self.right)
-        ends = self.left[is_inner], self.right[is_inner]
-        inner = sparse.coo_array((self.weights[is_inner], ends), (self.size,) * 2)
-        labels: Int32s = connected_components(inner, directed=False)[1]
-        return labels
+        return components(self.size, self.left, self.right, is_inner)
 
     @cached_property
     def _for_metis(self) -> tuple[pymetis.CSRAdjacency, Ints]:
@@ -93,10 +79,56 @@ class Graph:
         return pymetis.CSRAdjacency(starts, ends), both.data
 
 
-def _without_noise(spacing: Floats, others: Ints, ratio: float) -> Ints:
+def _without_noise(spacing: Floats, others: Int32s, ratio: float) -> Ints:
     """Noise is sparse beside a quarter of its neighbours, and beside the usual point too: the
     flanks of a sharp peak are only the first, and a sparse cluster only the second.
     """
     quarter = others.shape[1] // 4
     nearby = np.partition(spacing[others], quarter, axis=1)[:, quarter]
     return np.flatnonzero(spacing <= ratio * np.maximum(nearby, np.median(spacing)))
+
+
+@kernel
+def _edges(
+    near: Neighbours, numbers: Int32s, spacing: Floats, usual: float
+) -> tuple[Int32s, Int32s, Floats, Floats]:
+    """Between the points that have a number."""
+    gaps, others = near
+    left, right = np.empty(gaps.size, np.int32), np.empty(gaps.size, np.int32)
+    strengths, weights, used = np.empty(gaps.size), np.empty(gaps.size), 0
+    for point in range(len(gaps)):
+        for rank in range(gaps.shape[1] if numbers[point] >= 0 else 0):
+            other, gap = others[point, rank], gaps[point, rank]
+            if numbers[other] < 0 or (other < point and _lists(near, other, point, gap)):
+                continue
+            here, there = spacing[point], spacing[other]
+            closeness = (usual / (gap + (here + there) / 2)) ** 2
+            left[used], right[used] = numbers[point], numbers[other]
+            strengths[used] = np.exp(-min(FADING * (gap / here) * (gap / there), 30))
+            weights[used] = strengths[used] * min(max(closeness, 1e-12), 1e12)
+            used += 1
+    return left[:used], right[:used], strengths[:used], weights[:used]
+
+
+@inlined_kernel
+def _lists(near: Neighbours, point: int, other: int, gap: float) -> bool:
+    """Whether `other`, which is that far from it, is among the point's neighbours."""
+    if gap == near.gaps[point, -1]:
+        for rank in range(near.gaps.shape[1]):
+            if near.others[point, rank] == other:
+                return True
+    return bool(gap < near.gaps[point, -1])
+
+
+@kernel
+def components(size: int, left: Int32s, right: Int32s, is_used: Bools) -> Int32s:
+    """Numbers the groups that the used edges connect, in order of their first point."""
+    parents, labels, count = np.arange(size), np.empty(size, np.int32), 0
+    for edge in range(len(left)):
+        if is_used[edge] and parents[left[edge]] != parents[right[edge]]:
+            a, b = root_of(parents, np.int64(left[edge])), root_of(parents, np.int64(right[edge]))
+            parents[max(a, b)] = min(a, b)
+    for point, parent in enumerate(parents):
+        labels[point] = count if parent == point else labels[parent]
+        count += parent == point
+    return labels

@@ -15,9 +15,9 @@ from filone.data.points import Points
 from filone.mining.clustering.methods.agglomeration import agglomerate, labels_after
 from filone.mining.clustering.methods.interconnection import Parts
 from filone.mining.clustering.methods.islands import islands
-from filone.mining.clustering.methods.neighbour_graph import Graph
+from filone.mining.clustering.methods.neighbour_graph import Graph, neighbourhood
 from filone.mining.clustering.methods.proximity import has_many_columns
-from filone.mining.clustering.methods.sampling import sample_rows
+from filone.mining.clustering.methods.sampling import distinct_rows, sample_rows
 from filone.mining.clustering.methods.scattered import Scattered
 from filone.mining.clustering.params import Clustering
 from filone.mining.clustering.prototypes import prototypes
@@ -88,9 +88,9 @@ def _cleanest(
     first = _merged(points, k, settings[0], params, context.stage(0, 1 / len(settings)))
     if len(settings) == 1 or k in (1, len(points)):
         return first
-    distinct = np.unique(points, axis=0)
+    distinct = distinct_rows(points)[0]
     distinct = distinct[:: max(len(distinct) // max(GRAPH_ROWS, ROWS_PER_CLUSTER * k), 1)]
-    graph, kept = Graph.of(distinct, k, context)
+    graph, kept = Graph.of(neighbourhood(distinct, k, context.for_part()), k)
     space = Space(distinct[kept], context.threads)
 
     def cost(outcome: Outcome) -> float:

@@ -7,6 +7,7 @@ import numpy as np
 from filone.arrays import Floats, Int32s, Ints
 from filone.mining.clustering.boxes import NOBODY, OWNER, Boxes, nearest_other, put, remove
 from filone.mining.clustering.distances import Metric, first_greatest, measure_from
+from filone.mining.clustering.methods.agglomeration import rings_of
 from filone.mining.compiled.kernel import kernel
 
 
@@ -28,10 +29,7 @@ class Scattered(NamedTuple):
 
     @classmethod
     def of(cls, points: Floats, labels: Int32s, most: int, shrink: float) -> "Scattered":
-        order, sizes = labels.argsort(kind="stable"), np.bincount(labels)
-        stops, ring = sizes.cumsum(), np.empty(len(points), np.int64)
-        firsts = order[stops - sizes]
-        ring[order[:-1]], ring[order[stops - 1]] = order[1:], firsts
+        (ring, firsts), sizes = rings_of(labels), np.bincount(labels)
         seated, owners = points.copy(), labels.astype(np.int64)
         rings, (boxes, seats, places) = (firsts, sizes, ring, ring.copy()), _boxed(seated, owners)
         scattered = cls(points, *rings, seated, owners, most, float(shrink), boxes, seats, places)
