@@ -1,5 +1,8 @@
 FROM python:3.11-slim
 
+# For Chinese, Japanese and Korean names in PNG plots.
+RUN apt-get update && apt-get install --yes --no-install-recommends fonts-wqy-microhei \
+    && rm -r /var/lib/apt/lists
 RUN useradd --create-home --uid 10001 filone
 COPY . /src
 RUN pip install --no-cache-dir --constraint /src/constraints.txt /src

@@ -1,10 +1,11 @@
 """Fits text to its room, by the widths of the font's letters."""
 
 from bisect import bisect_right
-from functools import lru_cache
+from contextlib import suppress
+from functools import cache, lru_cache
 from itertools import accumulate
 
-from matplotlib.font_manager import FontProperties, findfont, get_font
+from matplotlib.font_manager import FontProperties, findfont, findSystemFonts, fontManager, get_font
 from matplotlib.ft2font import LoadFlags
 
 FONT = "DejaVu Sans"  # comes with matplotlib
@@ -38,6 +39,31 @@ def wrapped(text: str, room: float, size: float) -> list[str]:
         else:
             lines.append(word)
     return lines
+
+
+def families_for(text: str) -> list[str]:
+    """Our own font, and then those of the machine's that have the letters which it lacks."""
+    return list(dict.fromkeys([FONT, *map(_family_with, text)]))
+
+
+@lru_cache(10_000)
+def _family_with(letter: str) -> str:
+    if get_font(findfont(FontProperties(family=FONT))).get_char_index(ord(letter)):
+        return FONT
+    return next((name for name, letters in _installed().items() if ord(letter) in letters), FONT)
+
+
+@cache
+def _installed() -> dict[str, set[int]]:
+    """The letters of each family. Matplotlib's own list of fonts misses any installed since."""
+    for path in (paths := set(findSystemFonts())) - {font.fname for font in fontManager.ttflist}:
+        with suppress(OSError, RuntimeError):  # such as a font of bitmaps
+            fontManager.addfont(path)
+    names = {font.name for font in fontManager.ttflist if font.fname in paths}
+    return {
+        name: set(get_font(findfont(FontProperties(family=[name]))).get_charmap())
+        for name in sorted(names, key=lambda name: ("Sans" not in name, len(name), name))
+    }
 
 
 @lru_cache(10_000)

@@ -12,11 +12,12 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis as DrawnAxis
 from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.figure import Figure
+from matplotlib.text import Text as DrawnText
 
 from filone.errors import ConflictError
 from filone.plots.chart import Axis, Box, Chart, Dots, Format, Line, Mark, Panel, Text
 from filone.plots.colours import FAINT, GREY, INK, MUTED, WHITE
-from filone.plots.lettering import FONT, fitted, inches, wrapped
+from filone.plots.lettering import FONT, families_for, fitted, inches, wrapped
 
 MARGIN = 0.3
 LARGEST = 1e300  # beyond this, an axis's own arithmetic overflows
@@ -49,7 +50,11 @@ def paint(chart: Chart, format: Format) -> bytes:
     with matplotlib.rc_context({**matplotlib.rcParamsDefault, **_STYLE}), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from font")
         metadata = {"Title": fitted(chart.title, 100, 9), "Date": None, "Creator": None}
-        _figure(chart).savefig(file, format=format, dpi=DPI, metadata=metadata)
+        figure = _figure(chart)
+        if format == "png":
+            for text in figure.findobj(DrawnText):
+                text.set_fontfamily(families_for(text.get_text()))
+        figure.savefig(file, format=format, dpi=DPI, metadata=metadata)
     return file.getvalue()
 
 

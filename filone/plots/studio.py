@@ -24,7 +24,7 @@ class Picture(NamedTuple):
 
 
 class Studio:
-    """Each painter is started when it is first needed, and replaced if it dies."""
+    """A painter is started when it is first needed, and replaced if it dies."""
 
     def __init__(self) -> None:
         self._threads = ThreadPoolExecutor(PAINTERS, "plots")
@@ -36,6 +36,10 @@ class Studio:
     def submit(self, make_chart: Callable[[], Chart], format: Format) -> Future[Picture]:
         """`make_chart` runs in a thread of this process."""
         return self._threads.submit(self._draw, make_chart, format)
+
+    def warm_up(self) -> None:
+        """Starts one painter and has it load its fonts, so that the first plot need not wait."""
+        self.submit(lambda: Chart("Filone", "", 1), "svg")
 
     def close(self) -> None:
         self._threads.shutdown(cancel_futures=True)

@@ -4,11 +4,13 @@ import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from importlib.metadata import version
+from threading import Thread
 from typing import Any
 
 from fastapi import FastAPI
 
 from filone.mining.warmup import warm_up_when_compiled
+from filone.plots.studio import PAINTERS, Studio
 from filone.settings import Settings
 from filone.store.registry import Registry
 from filone_service import algorithms, health, metrics, problems
@@ -20,6 +22,7 @@ from filone_service.jobs import routes as jobs
 from filone_service.models import routes as models
 from filone_service.openapi import DESCRIPTION, complete_document
 from filone_service.quotas import Quotas
+from filone_service.turns import Turns
 from filone_service.webhooks import routes as webhooks
 from filone_service.webhooks.courier import Courier
 
@@ -27,29 +30,41 @@ from filone_service.webhooks.courier import Courier
 USUAL_MODELS = ("apriori", "kmeans", "decision_tree")
 
 
-def create_app(settings: Settings) -> FastAPI:
-    @asynccontextmanager
-    async def lifespan(_: FastAPI) -> AsyncIterator[dict[str, Any]]:
-        warm_up_readers()
-        loading = warm_up_when_compiled(USUAL_MODELS)
-        registry = Registry(settings)
-        chores = [asyncio.create_task(registry.news.listen())]
-        if settings.webhook_hosts:
-            chores.append(asyncio.create_task(Courier(registry.webhooks, settings).run()))
-        yield {
-            "settings": settings,
-            "registry": registry,
-            "quotas": Quotas(settings),
-            "kernel_loader": loading,
-        }
-        for chore in chores:
-            chore.cancel()
+@asynccontextmanager
+async def _shared_parts(settings: Settings) -> AsyncIterator[dict[str, Any]]:
+    """What every request finds in its `state`."""
+    warm_up_readers()
+    loader, registry, studio = warm_up_when_compiled(USUAL_MODELS), Registry(settings), Studio()
+    chores = [registry.news.listen(), _warm_up_after(loader, studio)]
+    if settings.webhook_hosts:
+        chores.append(Courier(registry.webhooks, settings).run())
+    tasks = [asyncio.create_task(chore) for chore in chores]
+    yield {
+        "settings": settings,
+        "registry": registry,
+        "quotas": Quotas(settings),
+        "kernel_loader": loader,
+        "studio": studio,
+        "plot_turns": Turns("plots and reports", PAINTERS),
+    }
+    for task in tasks:
+        task.cancel()
+    await asyncio.to_thread(studio.close)
 
+
+async def _warm_up_after(loader: Thread, studio: Studio) -> None:
+    """Readiness waits for the kernels, so they get the processor first."""
+    while loader.is_alive():
+        await asyncio.sleep(0.1)
+    studio.warm_up()
+
+
+def create_app(settings: Settings) -> FastAPI:
     app = FastAPI(
         title="Filone",
         version=version("filone"),
         description=DESCRIPTION,
-        lifespan=lifespan,
+        lifespan=lambda _: _shared_parts(settings),
         redoc_url=None,
         separate_input_output_schemas=False,
         generate_unique_id_function=lambda route: route.name,

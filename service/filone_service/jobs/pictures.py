@@ -1,19 +1,17 @@
 """The plots and the report of a job that has succeeded."""
 
 import asyncio
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
 from functools import partial
-from typing import Any
 
-from fastapi import APIRouter, FastAPI, Response
+from fastapi import Response
 from fastapi.responses import HTMLResponse
 
 from filone.errors import ConflictError, FiloneError, NotFoundError, suggestion
+from filone.names import RUN_PREFIX
 from filone.plots.chart import Format
 from filone.plots.finished import Finished
 from filone.plots.registry import PLOTS, plots_of
-from filone.plots.studio import PAINTERS, Picture, Studio
+from filone.plots.studio import Picture, Studio
 from filone.report.page import POLICY, report
 from filone.store.blobs import Blob
 from filone.store.parcels import read_parcel
@@ -21,22 +19,13 @@ from filone.store.records import JobRecord
 from filone.store.tables import DATA, open_table
 from filone_service.jobs.results import result_table, succeeded_job
 from filone_service.jobs.schemas import PREFIX
-from filone_service.routing import Call, Route
-from filone_service.turns import Turns
+from filone_service.routing import Call, resource
+
+router = resource(PREFIX, "Jobs")
 
 MEDIA_TYPES: dict[Format, str] = {"svg": "image/svg+xml", "png": "image/png"}
 _HEADERS = {"Content-Security-Policy": POLICY, "X-Content-Type-Options": "nosniff"}
 _FILE = {"schema": {"type": "string", "format": "binary"}}
-
-
-@asynccontextmanager
-async def _open_studio(_: FastAPI) -> AsyncIterator[dict[str, Any]]:
-    studio = Studio()
-    yield {"studio": studio, "plot_turns": Turns("plots and reports", PAINTERS)}
-    await asyncio.to_thread(studio.close)
-
-
-router = APIRouter(prefix=PREFIX, tags=["Jobs"], route_class=Route, lifespan=_open_studio)
 
 
 @router.get(
@@ -87,7 +76,8 @@ async def _draw(
 
 async def _dataset_name(call: Call, id: str) -> str:
     try:
-        return (await call.registry.datasets.get(call.owner, id)).name
+        name = (await call.registry.datasets.get(call.owner, id)).name
+        return name.removeprefix(RUN_PREFIX) or name
     except NotFoundError:
         return "a deleted data set"
 
