@@ -1,4 +1,4 @@
-# FILONE_API_KEYS=me:$(openssl rand -hex 24) docker compose up --scale worker=4
+# FILONE_API_KEYS=me:$(openssl rand -hex 24) docker compose up
 name: filone
 
 x-filone: &filone
@@ -50,9 +50,10 @@ services:
   worker:
     <<: *filone
     command: filone worker
-    environment: *settings
-    deploy:
-      replicas: 2
+    environment:
+      <<: *settings
+      FILONE_WORKERS: ${FILONE_WORKERS:-}
+      FILONE_WORKER_MEMORY_MB: ${FILONE_WORKER_MEMORY_MB:-}
     healthcheck:
       test: ["CMD", "filone", "worker", "--check"]
       interval: 30s

@@ -5,10 +5,16 @@ import re
 import sys
 
 from filone.cli import operating, usage
+from filone.lasting import skip_optional_imports
 
 
 def main() -> None:
-    arguments = parse(sys.argv[1:])
+    skip_optional_imports()
+    execute(sys.argv[1:])
+
+
+def execute(words: list[str]) -> None:
+    arguments = parse(words)
     try:
         arguments.command(arguments)
     except KeyboardInterrupt:

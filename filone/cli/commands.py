@@ -7,19 +7,19 @@ import signal
 import sys
 from argparse import Namespace
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack
+from contextlib import AbstractContextManager, ExitStack
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from filone.cli import catalogue, results, screen, usage
-from filone.cli.connection import local_url, running_service, temporary_service
-from filone.cli.pairs import READING, JobWriter, grouped, split
+from filone.cli import catalogue, checks, results, screen, usage
+from filone.cli.connection import local_url, running_service
+from filone.cli.pairs import READING, JobWriter, grouped
 from filone.client import Client, Dataset, FiloneError, JobError, UnreachableError
 from filone.client.replies import Reply
 from filone.errors import InvalidError, NotFoundError, suggestion
+from filone.names import RUN_PREFIX
 
-STANDARD_INPUT = Path("-")
 REFUSED_INPUT = (404, 409, 413, 422)
 
 _NOT_KEPT = "Ran on a temporary service. With `filone serve` running, jobs start at once and stay."
@@ -66,14 +66,15 @@ def _required_service(arguments: Namespace) -> Client:
 
 
 def _run(arguments: Namespace) -> None:
-    _check_run(arguments)
+    checks.check_run(arguments)
     reading = [word.removeprefix(READING) for word in arguments.pairs if word.startswith(READING)]
     pairs = [word for word in arguments.pairs if not word.startswith(READING)]
     with ExitStack() as stack:
         lasting = _required_service(arguments) if arguments.name else running_service(arguments.url)
         with screen.progress_bar("Starting a temporary service"):
-            client = stack.enter_context(lasting or temporary_service())
+            client = stack.enter_context(lasting or _temporary_service())
         fields = _job_fields(client, arguments.algorithm, pairs)
+        checks.check_against(client.algorithm(arguments.algorithm), fields, arguments)
         dataset = _upload_once(client, arguments.file, grouped(reading))
         with screen.progress_bar("Waiting for a worker") as on_progress:
             job = client.run(dataset, arguments.algorithm, on_progress=on_progress, **fields)
@@ -83,15 +84,10 @@ def _run(arguments: Namespace) -> None:
         results.deliver(client, job, arguments)
 
 
-def _check_run(arguments: Namespace) -> None:
-    """Before a service is started for nothing."""
-    results.check(arguments)
-    others = [Path(text[1:]) for _, text in split(arguments.pairs) if text.startswith("@")]
-    for path in {arguments.file, *map(Path.expanduser, others)} - {STANDARD_INPUT}:
-        if path.is_dir() or not os.access(path, os.R_OK):
-            raise InvalidError(f"There is no file '{path}' that can be read; check the path.")
-        if any(out.exists() and out.samefile(path) for out in arguments.out):
-            raise InvalidError(f"--out would overwrite the input '{path}'; choose another name.")
+def _temporary_service() -> AbstractContextManager[Client]:
+    from filone.cli.temporary import temporary_service  # slow to import
+
+    return temporary_service()
 
 
 def _job_fields(client: Client, algorithm: str, pairs: list[str]) -> dict[str, Any]:
@@ -102,7 +98,7 @@ def _job_fields(client: Client, algorithm: str, pairs: list[str]) -> dict[str, A
 def _upload_once(client: Client, path: Path, reading: dict[str, Any]) -> Dataset:
     """The key is the content's, so that trying other parameters stores no further copy."""
     label = "".join(filter(str.isprintable, path.name))[:100]
-    options = {"name": f"run:{label}", **reading}  # no upload of the user's own is displaced
+    options = {"name": RUN_PREFIX + label, **reading}
     with screen.progress_bar(f"Uploading {path.name}"):
         data = _data(path)
         if isinstance(data, bytes):
@@ -118,7 +114,7 @@ def _upload_once(client: Client, path: Path, reading: dict[str, Any]) -> Dataset
 
 def _data(path: Path) -> Path | bytes:
     """A pipe can be read only once."""
-    if path == STANDARD_INPUT:
+    if path == usage.STANDARD_INPUT:
         return sys.stdin.buffer.read()
     return path if path.is_file() else path.read_bytes()
 
@@ -183,7 +179,7 @@ def _submit(client: Client, arguments: Namespace) -> None:
 
 
 def _show_job(client: Client, arguments: Namespace) -> None:
-    results.check(arguments)
+    checks.check_output(arguments)
     with screen.progress_bar("Waiting for a worker") as on_progress:
         job = client.wait(arguments.job, on_progress)
     results.deliver(client, job, arguments)

@@ -26,14 +26,14 @@ def keep() -> None:
                         break
             finally:
                 serve.terminate()
-                _kill_worker(serve.pid)
+                _kill_parts(serve.pid)
 
 
-def _kill_worker(serve: int) -> None:
-    """Its orderly stop takes seconds, to save jobs that no one will ask for."""
+def _kill_parts(serve: int) -> None:
+    """Their orderly stop takes seconds, to save jobs that no one will ask for."""
     with suppress(psutil.Error):
         for part in psutil.Process(serve).children():
-            if "worker" in part.cmdline():
+            if {"worker", "api"} & set(part.cmdline()):
                 part.kill()
 
 

@@ -1,6 +1,5 @@
 """Prints a job's result, and writes its parts to files."""
 
-import os
 import tempfile
 from argparse import Namespace
 from collections.abc import Callable, Collection
@@ -21,23 +20,12 @@ PAGE_ROWS = 10_000
 MOST_SPREAD_FIELDS = 8  # an object with more stays in one cell
 
 #: The main table is the first of these that a job has. A file of clusters is wanted by row.
-_MAIN = ("ranking", "rules", "programs", "clusters", "itemsets")
-_MAIN_FOR_FILES = ("assignments", *_MAIN)
+MAIN = ("ranking", "rules", "programs", "clusters", "itemsets")
+_MAIN_FOR_FILES = ("assignments", *MAIN)
 _TELLING_ORDERS = {"lift": "-lift,-confidence,-count", "count": "-count", "size": "-size"}
 #: Printed only when asked for: they restate other columns, or matter to programs alone.
 _DETAILS = {"leverage", "conviction", "correlation", "antecedent_count", "consequent_count"}
 _DETAILS |= {"conditions", "node", "intervals", "probabilities", "rule_id"}
-
-
-def check(arguments: Namespace) -> None:
-    """Finds what it can before any work is done."""
-    if _view(arguments).get("limit", 1) < 1:
-        raise InvalidError("--limit: give 1 or more.")
-    for path in arguments.out:
-        if path.suffix.lower() not in _WRITERS:
-            raise InvalidError(f"--out: end the name of '{path}' with one of {' '.join(_WRITERS)}.")
-        if path.is_dir() or not os.access(path.parent, os.W_OK):
-            raise InvalidError(f"--out: '{path}' cannot be written; check its folder.")
 
 
 def deliver(client: Client, job: Job, arguments: Namespace) -> None:
@@ -46,7 +34,7 @@ def deliver(client: Client, job: Job, arguments: Namespace) -> None:
     view, refusals = _view(arguments), []
     for path in arguments.out:
         try:
-            what = _WRITERS[path.suffix.lower()](client, job, path, arguments.table, view)
+            what = WRITERS[path.suffix.lower()](client, job, path, arguments.table, view)
             screen.remark(f"Wrote {what} to {path}.")
         except (ConflictError, NotFoundError, InvalidError) as error:
             refusals.append(f"{path}: {error}")  # the rest of a long job's result is still wanted
@@ -58,7 +46,7 @@ def deliver(client: Client, job: Job, arguments: Namespace) -> None:
 
 def _print(client: Client, job: Job, arguments: Namespace, view: View) -> None:
     assert job.result
-    name = _choose(job.result.tables, arguments.table, _MAIN)
+    name = choose(job.result.tables, arguments.table, MAIN)
     page = _page(client, job, job.result, name, view)
     if arguments.json:
         table = {"name": name, "rows": page.rows, "total": page.total}
@@ -77,9 +65,9 @@ def _view(arguments: Namespace) -> View:
     return cast(View, {name: value for name, value in given.items() if value is not None})
 
 
-def _choose(names: Collection[str], asked: str | None, favourites: tuple[str, ...]) -> str:
+def choose(names: Collection[str], asked: str | None, favourites: tuple[str, ...]) -> str:
     if asked is not None and asked not in names:
-        raise NotFoundError(f"--table: the job has no '{asked}'. {suggestion(asked, names)}")
+        raise NotFoundError(f"--table: there is no '{asked}'. {suggestion(asked, names)}")
     return asked or next(name for name in (*favourites, *names) if name in names)
 
 
@@ -129,21 +117,20 @@ def _spread(row: Row) -> Row:
     return cells
 
 
-def _table_for(job: Job, path: Path, asked: str | None) -> str:
-    assert job.result
-    if path.stem in job.result.tables:
-        return path.stem
-    return _choose(job.result.tables, asked, _MAIN_FOR_FILES)
+def table_for(names: Collection[str], path: Path, asked: str | None) -> str:
+    return path.stem if path.stem in names else choose(names, asked, _MAIN_FOR_FILES)
 
 
 def _write_table(client: Client, job: Job, path: Path, asked: str | None, view: View) -> str:
-    client.save_table(job, name := _table_for(job, path, asked), path, **view)
+    assert job.result
+    client.save_table(job, name := table_for(job.result.tables, path, asked), path, **view)
     return f"the table {name}"
 
 
 def _write_json(client: Client, job: Job, path: Path, asked: str | None, view: View) -> str:
     """An array, which the service streams only as lines."""
-    name = _table_for(job, path, asked)
+    assert job.result
+    name = table_for(job.result.tables, path, asked)
     with tempfile.TemporaryDirectory() as folder, replacing(path) as file:
         client.save_table(job, name, lines := Path(folder, "rows.ndjson"), **view)
         with lines.open("rb") as rows:
@@ -177,7 +164,7 @@ def _write(path: Path, content: bytes) -> None:
         file.write(content)
 
 
-_WRITERS: dict[str, Callable[[Client, Job, Path, str | None, View], str]] = {
+WRITERS: dict[str, Callable[[Client, Job, Path, str | None, View], str]] = {
     **dict.fromkeys(TABLE_FORMATS, _write_table),
     ".json": _write_json,
     ".svg": _write_plot,

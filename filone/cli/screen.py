@@ -10,7 +10,6 @@ from typing import Any
 from rich import box
 from rich.cells import cell_len
 from rich.console import Console
-from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 from rich.table import Table
 from rich.text import Text
 
@@ -129,6 +128,8 @@ def progress_bar(doing: str) -> Iterator[OnProgress | None]:
     if not _remarks.is_terminal:
         yield None
         return
+    from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
+
     parts = (BarColumn(30), TaskProgressColumn(), TimeElapsedColumn())
     message = TextColumn("{task.description}", markup=False)
     with Progress(*parts, message, console=_remarks, transient=True, redirect_stdout=False) as bar:

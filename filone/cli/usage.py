@@ -10,8 +10,11 @@ from argparse import (
 from pathlib import Path
 from typing import Any, TypeAlias
 
+from filone.lasting import making_lasting_objects
+
 Commands: TypeAlias = "_SubParsersAction[ArgumentParser]"
 
+STANDARD_INPUT = Path("-")
 JOB_FAILED, BAD_INPUT, NO_SERVICE, INTERRUPTED, CLOSED_PIPE = 1, 2, 3, 130, 141
 
 _EXIT_CODES = """\
@@ -146,6 +149,7 @@ def _command(
 
 
 def _carry_out(arguments: Namespace) -> None:
-    from filone.cli.commands import carry_out
+    with making_lasting_objects():
+        from filone.cli.commands import carry_out
 
     carry_out(arguments)

@@ -97,6 +97,10 @@ class Operations(Requests):
         return (yield from self._get(Algorithms, path("algorithms"))).algorithms
 
     @operation
+    def algorithm(self, name: str) -> Steps[Algorithm]:
+        return self._get(Algorithm, path("algorithms", name))
+
+    @operation
     def job_schema(self, algorithm: str) -> Steps[dict[str, Any]]:
         """The JSON Schema of a job of that algorithm."""
         return dict((yield from self._get(Schema, path("algorithms", algorithm, "schema"))))

@@ -14,7 +14,7 @@ UNDER_WAY = ("queued", "running")
 
 
 class Reply(BaseModel):
-    model_config = ConfigDict(extra="allow")
+    model_config = ConfigDict(extra="allow", defer_build=True)  # a command needs few of them
 
 
 class Column(Reply):
@@ -40,6 +40,8 @@ class Algorithm(Reply):
     description: str
     params: dict[str, Any]
     defaults: dict[str, Any]
+    tables: dict[str, list[str]] | None = None
+    makes_model: bool = True
     example: dict[str, Any]
 
 

@@ -62,6 +62,8 @@ class Session:
             "timeout": httpx.Timeout(timeout, connect=min(timeout, CONNECT_SECONDS)),
             # A proxy from the environment could read the key of a request that is not encrypted.
             "trust_env": address.scheme == "https",
+            # Loading the authorities' certificates takes longer than a small job.
+            "verify": address.scheme == "https",
         }
 
     def _send(self, method: str, path: str, **parts: Any) -> Steps[httpx.Response]:

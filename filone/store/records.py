@@ -1,6 +1,5 @@
 """What is stored about data sets, jobs and named models, apart from their rows."""
 
-import re
 import secrets
 from collections.abc import Sequence
 from datetime import datetime
@@ -19,10 +18,6 @@ ENDED: tuple[Status, ...] = ("succeeded", "failed", "cancelled")
 
 def new_id(prefix: Literal["ds", "job", "worker"]) -> str:
     return f"{prefix}_{secrets.token_hex(10)}"
-
-
-def is_id(text: str) -> bool:
-    return bool(re.fullmatch("(ds|job)_[0-9a-f]{20}", text))
 
 
 class Record(BaseModel):

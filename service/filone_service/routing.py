@@ -13,9 +13,9 @@ from pydantic import AfterValidator, Field
 from pydantic_core import from_json, to_json
 
 from filone.errors import InvalidError, TooLargeError
+from filone.names import LONGEST_NAME, checked_name
 from filone.settings import MB, Settings
 from filone.spec import Spec
-from filone.store.records import is_id
 from filone.store.registry import Idempotency, Registry
 from filone.threads import Answer
 from filone_service.quotas import Quotas
@@ -37,15 +37,7 @@ IdempotencyKey = Annotated[
 ]
 
 
-def _fits_in_a_path(name: str) -> str:
-    if "/" in name or not name.isprintable() or not name.strip("."):
-        raise ValueError("a name must fit in a URL's path: no '/', and no control characters")
-    if is_id(name):
-        raise ValueError("that looks like an id; choose another name")
-    return name
-
-
-Name = Annotated[str, Field(min_length=1, max_length=200), AfterValidator(_fits_in_a_path)]
+Name = Annotated[str, Field(min_length=1, max_length=LONGEST_NAME), AfterValidator(checked_name)]
 
 
 class Call(Request):

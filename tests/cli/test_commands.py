@@ -13,7 +13,7 @@ import polars as pl
 import psutil
 import pytest
 
-from filone.cli import main, screen
+from filone.cli import execute, screen
 from filone.cli.pairs import JobWriter
 from filone.errors import InvalidError
 from filone.jobs import SPEC_MODELS
@@ -34,9 +34,8 @@ def filone(service, monkeypatch, capsys, tmp_path):
         monkeypatch.delenv(name, raising=False)
 
     def run(*words, code=0):
-        monkeypatch.setattr(sys, "argv", ["filone", *map(str, words)])
         try:
-            ended = main() or 0
+            ended = execute(list(map(str, words))) or 0
         except SystemExit as exit:
             ended = exit.code
         printed = capsys.readouterr()
@@ -147,6 +146,8 @@ def test_one_file_that_cannot_be_made_costs_no_other(filone):
     assert "k=3" in printed.out
     assert sorted(map(str, Path().iterdir())) == ["report.html", "sizes.png"]
     assert Path("sizes.png").read_bytes().startswith(b"\x89PNG")
+    report = Path("report.html").read_text()
+    assert "customers.csv" in report and "run:" not in report
 
 
 def test_users_text_stays_text(filone):
@@ -171,12 +172,35 @@ def test_exit_codes_tell_failures_apart(filone, tmp_path):
         (["noise.csv", "kmeans", "k=2", "--out", "noise.csv"], "overwrite the input"),
         (["noise.csv", "kmeans", "k=2", "--out", "a.xls"], ".parquet"),
         (["noise.csv", "kmeans", "k=2", "--out", "no/a.csv"], "folder"),
-        (["noise.csv", "kmeans", "k=2", "--table", "cluster"], "Did you mean 'clusters'"),
     ]:
         assert advice in filone("run", *words, code=2).err
     with stranger() as other:
         assert "not Filone's" in filone("jobs", "--url", other.url, "show", "x", code=3).err
         assert "not Filone's" in filone("run", RECEIPTS, "apriori", "--url", other.url, code=3).err
+
+
+@pytest.mark.parametrize(
+    ("words", "advice"),
+    [
+        ("kmeans k=2 --table cluster", "Did you mean 'clusters'"),
+        ("kmeans k=2 --table merges", "no 'merges'"),
+        ("kmeans k=2 --sort -sizes", "Did you mean 'size'"),
+        ("kmeans k=2 --columns size,centre", "Did you mean 'center'"),
+        ("apriori --where lift>=2", "COLUMN.OP=VALUE"),
+        ("kmeans k=2 --name a/b", "no '/'"),
+        ("compare target=plan --name best", "makes no model"),
+    ],
+)
+def test_what_no_result_could_give_is_refused_before_any_work(filone, service, words, advice):
+    jobs = service.get("/v1/usage").json()["jobs"]
+    assert advice in filone("run", CUSTOMERS, *words.split(), code=2).err
+    assert service.get("/v1/usage").json()["jobs"] == jobs
+
+
+def test_columns_that_only_some_jobs_have_are_not_refused(filone):
+    by_id = ["id=customer_id", "--table=assignments", "--sort=-customer_id", "--where=row.lt=5"]
+    assert "customer_id" in filone("run", CUSTOMERS, "kmeans", "k=2", *by_id).out
+    assert "items" in filone("run", RECEIPTS, "apriori", "rules=false", "--sort=items.length").out
 
 
 def test_data_sets_jobs_and_models_are_managed(filone, noise):

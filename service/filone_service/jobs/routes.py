@@ -9,7 +9,8 @@ from pydantic_core import from_json
 from filone import logs
 from filone.errors import ConflictError
 from filone.mining.catalogue import CATALOGUE
-from filone.store.records import ENDED, is_id
+from filone.names import is_id
+from filone.store.records import ENDED
 from filone_service.algorithms import example_job
 from filone_service.jobs.events import wait_for_end
 from filone_service.jobs.schemas import PREFIX, AnyJobSpec, Job, JobList, JobListing, show_job

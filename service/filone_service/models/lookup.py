@@ -7,9 +7,10 @@ from cachetools import LRUCache, cached
 
 from filone.errors import ConflictError
 from filone.mining.algorithm import Predictor
+from filone.names import is_id
 from filone.store.blobs import Blob, Blobs
 from filone.store.parcels import StoredModel
-from filone.store.records import ModelRecord, is_id
+from filone.store.records import ModelRecord
 from filone_service.jobs.results import succeeded_job
 from filone_service.routing import Call
 
