@@ -38,6 +38,25 @@ class Sorted(NamedTuple):
     step: int
     first_rows: Words  # by n, the rows at the first n × step places
 
+    @classmethod
+    def of(cls, values: Floats) -> "Sorted":
+        """Takes over the values, which are by column and row."""
+        size = values.shape[1]
+        rows, places = np.empty((2, *values.shape), np.int32)
+        step, width = -(-size // STEPS), -(-size // ROW_BLOCK) * ROW_BLOCK // 8
+        bitsets = np.zeros((len(values), STEPS + 1, width), np.uint8)
+        for column, cells in enumerate(values):
+            # Set aside, since numpy sorts several times slower beside a NaN.
+            cells[np.isnan(cells)] = np.inf
+            rows[column] = cells.argsort()
+            cells[:] = cells[rows[column]] + 0.0  # −0 is 0
+            places[column, rows[column]] = np.arange(size, dtype=np.int32)
+            steps, sets = (places[column] // step).astype(np.uint8), bitsets[column]
+            for count in range(1, STEPS + 1):
+                sets[count, : -(-size // 8)] = np.packbits(steps < count, bitorder="little")
+        known = np.array([cells.searchsorted(np.inf) for cells in values])
+        return cls(values, rows, places, known, step, bitsets.view(np.uint64))
+
 
 @dataclass(frozen=True)
 class Ordered:
@@ -69,22 +88,9 @@ def _resolve(profile: Profile, spec: Input, warn: Warn) -> Input:
 def _prepare(table: pa.Table, spec: Input, warn: Warn) -> Ordered:
     names = spec.columns or []
     table = choose_rows(table, spec, names, warn).table
-    require_rows(size := len(table))
+    require_rows(len(table))
     features, values = read_features(table, [*names, *([spec.target] if spec.target else [])])
-    rows, places = np.empty((2, *values.shape), np.int32)
-    step = -(-size // STEPS)
-    bitsets = np.zeros((len(values), STEPS + 1, -(-size // ROW_BLOCK) * ROW_BLOCK // 8), np.uint8)
-    for column, cells in enumerate(values):
-        # Set aside, since numpy sorts several times slower beside a NaN.
-        cells[np.isnan(cells)] = np.inf
-        rows[column] = cells.argsort()
-        cells[:] = cells[rows[column]] + 0.0  # −0 is 0
-        places[column, rows[column]] = np.arange(size, dtype=np.int32)
-        steps = (places[column] // step).astype(np.uint8)
-        for count in range(1, STEPS + 1):
-            bitsets[column, count, : -(-size // 8)] = np.packbits(steps < count, bitorder="little")
-    known = np.array([cells.searchsorted(np.inf) for cells in values])
-    return Ordered(features, Sorted(values, rows, places, known, step, bitsets.view(np.uint64)))
+    return Ordered(features, Sorted.of(values))
 
 
 ORDERED = Form(
