@@ -55,6 +55,7 @@ class Settings(BaseSettings):
     storage_mb: PositiveInt | None = None
     owner_storage_mb: PositiveInt | None = None
     max_upload_mb: PositiveInt = 2048
+    max_spool_mb: PositiveInt = 8192
     max_columns: PositiveInt = 10_000
     max_request_mb: PositiveInt = 8
     max_request_depth: int = Field(100, ge=8, le=200)  # the parser goes no deeper
