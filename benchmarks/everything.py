@@ -63,7 +63,7 @@ def _choices(annotation):
 def run(_):
     print_header(
         *("Shape", "Algorithm", "Rows", "Upload ms", "Job ms", *PHASES, "Peak MB"),
-        *("Page ms", "Download ms", "Predict ms", "Slowest plot ms"),
+        *("Page ms", "Download ms", "Slowest plot ms", "Predict ms", "Score all ms"),
     )
     jobs = {}
     for shape in shapes.ALL:
@@ -76,8 +76,7 @@ def run(_):
 
 def _run_shape(service, shape):
     uploads, jobs = {}, {}
-    lines = {"transaction": "order", "item": "item"}
-    roles = lines if shape is shapes.invoice_lines else {"target": "label"}
+    roles = shapes.LINES if shape is shapes.invoice_lines else {"target": "label"}
     for label, name, params in cases(shape):
         for size, rows in enumerate(
             (QUADRATIC | GENETIC_MEANS).get(name, shapes.SIZES) if chosen("ONLY", name) else ()
@@ -99,27 +98,36 @@ def _run_shape(service, shape):
                 print_row(*start, (job.get("error") or job)["detail"][:150])
                 break
             jobs[shape.__name__, label, size] = seconds, growth()
-            body = {"baskets": [["i1"]]} if roles is lines else {"rows": first}
+            body = {"baskets": [["i1"]]} if roles is shapes.LINES else {"rows": first}
             phases = (ms(job["timing"][phase]) for phase in PHASES)
-            print_row(*start, *phases, growth() // MB, *map(ms, _reading(service, job, body)))
+            peak, uses = growth(), [*_reading(service, job), *_predicting(service, job, body)]
+            print_row(*start, *phases, peak // MB, *map(ms, uses))
             service.delete(f"/v1/jobs/{job['id']}")
     return jobs
 
 
-def _reading(service, job, new_row):
-    """A page and the whole of the longest table, a prediction, and the slowest plot."""
+def _reading(service, job):
+    """A page and the whole of the longest table, and the slowest plot."""
     tables, plots = job["result"]["tables"], job["result"]["plots"]
     longest = max(tables, key=lambda name: tables[name]["rows"])
-    service.predict(job, **new_row)  # loads the model
     return (
         timed(lambda: service.table(job, longest).raise_for_status())[0],
         timed(lambda: service.table(job, longest, format="csv").raise_for_status())[0],
-        timed(lambda: service.predict(job, **new_row))[0],
         max(
             (timed(lambda h=h: service.get(h).raise_for_status())[0] for h in plots.values()),
             default=0,
         ),
     )
+
+
+def _predicting(service, job, new_row):
+    """One row, and the whole data set as a job; nothing if the job left no model."""
+    if service.predict(job, **new_row).is_error:  # also loads it
+        return ()
+    one, _ = timed(lambda: service.predict(job, **new_row))
+    dataset, roles = {"id": job["spec"]["dataset"]}, shapes.LINES if "baskets" in new_row else {}
+    every, _ = timed(lambda: service.run(dataset, "predict", {"model": job["id"]}, input=roles))
+    return one, every
 
 
 def _print_gaps(jobs):

@@ -41,7 +41,7 @@ def run(_):
 def _results(shape, rows):
     with warm_service() as service:
         track = races.Track(service, shape(rows, np.random.default_rng(rows)))
-        for race in races.OF_TABLES if shape in shapes.TABLES else [races.apriori]:
+        for race in races.OF_TABLES if shape in shapes.TABLES else races.OF_LINES:
             if chosen("ONLY", race.__name__):
                 yield from race(track)
 

@@ -4,6 +4,7 @@ A race takes a track, and yields its name, our seconds, the peers, and how the a
 """
 
 from dataclasses import dataclass
+from functools import partial
 from statistics import median
 
 import numpy as np
@@ -14,6 +15,7 @@ from sklearn.metrics import adjusted_rand_score
 
 from benchmarks import associations, clustering, evolution, evolved, kmeans, trees
 from benchmarks.measure import time_peer, timed
+from benchmarks.shapes import LINES
 from filone.data.baskets import BASKETS
 from filone.data.input import Input
 from tests.support.service import Service
@@ -50,6 +52,17 @@ class Track:
     def classes(self):
         return self.table["label"].rank("dense").to_numpy()
 
+    def numbered(self, names, job, table, *sides):
+        """A table's counts, and its lists of items as places among `names`."""
+        rows = self.service.arrow(job, table).combine_chunks()
+        lists = (rows[side].chunk(0) for side in sides)
+        return rows["count"], *(
+            pa.LargeListArray.from_arrays(
+                each.offsets, pc.index_in(each.values.cast(names.type), names)
+            )
+            for each in lists
+        )
+
     def clusters(self, job):
         return self.service.arrow(job, "assignments")["cluster"]
 
@@ -74,23 +87,14 @@ def _excess(name, ours, peers):
 def apriori(track):
     """The peers get the items that we make of the table, as numbers."""
     service, dataset = track.service, track.upload(track.table)
-    spec = {"input": {"transaction": "order", "item": "item"} if "item" in track.table else {}}
+    spec = {"input": LINES if "item" in track.table else {}}
     probe = service.run(dataset, "apriori", {"top_k": WANTED, "rules": False}, **spec)
     stored = service.get(f"/v1/datasets/{dataset['id']}/rows", params={"format": "arrow"})
     table, roles = pa.ipc.open_stream(stored.content).read_all(), Input(**probe["spec"]["input"])
     made = BASKETS.prepare(table, roles, lambda _: None)
     baskets = pa.ListArray.from_arrays(made.offsets, made.items)
 
-    def numbered(job, table, *sides):
-        rows = service.arrow(job, table).combine_chunks()
-        lists = (rows[side].chunk(0) for side in sides)
-        return rows["count"], *(
-            pa.LargeListArray.from_arrays(
-                each.offsets, pc.index_in(each.values.cast(made.names.type), made.names)
-            )
-            for each in lists
-        )
-
+    numbered = partial(track.numbered, made.names)
     count = _summary(probe)["min_count"]
     for method in ("eclat", "levelwise", "hash", "partition"):
         params = {"min_count": count, "rules": False, "method": method}
@@ -109,6 +113,36 @@ def apriori(track):
     peers = [time_peer("rusket", associations.rusket_rules, baskets, count, 0.5, **limit)]
     answer = associations.digest(*numbered(job, "rules", "antecedent", "consequent"))
     yield "rules", seconds, peers, associations.verdict(answer, peers)
+
+
+def multilevel(track):
+    """The peer mines items and aisles together. Dropping an item's own aisle is not timed."""
+    lines = track.table.with_columns(pl.format("aisle={}", "aisle").alias("group"))
+    names = pl.concat([lines["item"], lines["group"]]).unique().sort()
+    lines = lines.with_columns(pl.col("item", "group").cast(pl.Enum(names)).to_physical())
+    both = pl.col("item").append(pl.col("group")).unique().sort().cast(pl.Int64)
+    baskets = lines.group_by("order").agg(both)["item"].to_arrow()
+    groups = dict(lines.select("item", "group").iter_rows())
+
+    dataset, spec = track.upload(track.table), {"input": LINES}
+    params = {"levels": ["aisle", "item"], "rules": False}
+    probe = track.service.run(dataset, "multilevel", params | {"top_k": WANTED}, **spec)
+    count = _summary(probe)["min_count"]
+    seconds, job, limit = track.time(dataset, "multilevel", params | {"min_count": count}, **spec)
+    peers = [
+        time_peer(f"PyFIM {method}", _unrelated, baskets, count, method, groups, **limit)
+        for method in ("eclat", "fpgrowth")
+    ]
+    counts, items = track.numbered(pa.array(names.to_list()), job, "itemsets", "items")
+    answer = associations.itemsets_digest(items, counts, len(baskets))
+    yield "multilevel", seconds, peers, associations.verdict(answer, peers)
+
+
+def _unrelated(baskets, min_count, method, groups):
+    mine, digest = associations.pyfim_itemsets(baskets, min_count, method)
+    return mine, lambda found: digest(
+        [row for row in found if not any(groups.get(item) in row[0] for item in row[0])]
+    )
 
 
 def k_means(track):
@@ -234,6 +268,7 @@ def gar(track):
     yield "gar", seconds, [scaled], ""
 
 
+OF_LINES = [apriori, multilevel]
 OF_TABLES = [
     *(apriori, k_means, k_modes, agnes, diana, birch, cure, rock),
     *(decision_tree, gp_classifier, gar),

@@ -74,6 +74,7 @@ def invoice_lines(rows, random):
 
 TABLES = [wide, sparse, skewed, duplicates, high_cardinality, many_classes]
 ALL = [*TABLES, invoice_lines]
+LINES = {"transaction": "order", "item": "item"}
 SIZES = (200, 10_000, 100_000)
 
 
