@@ -92,7 +92,7 @@ class LevelMiner:
             {"level": level, "min_count": each.count, "min_confidence": each.confidence}
             for level, each in zip(self._levels, least, strict=True)
         ]
-        groups = {"groups": self._hierarchy.groups_by_name()}
+        groups = {"groups": self._hierarchy.groups_by_name()} if params.rules else None
         return rule_result(found, baskets, params, self._context, {"levels": levels}, groups)
 
     def _find(self, least: list[Thresholds], context: Context) -> Findings:
