@@ -14,6 +14,7 @@ from filone.tables.table import Table
 FormatName = Literal["ndjson", "csv", "arrow", "parquet"]
 Batches = Iterable[pa.RecordBatch]
 
+TEXT_ROWS = 8192
 FORMULA_START = r"^([=+\-@\t\r])"
 ISO_TIME = "%Y-%m-%dT%H:%M:%S%.f"
 
@@ -29,12 +30,12 @@ def json_rows(table: Table, batch: pa.RecordBatch) -> bytes:
 
 
 def _ndjson(table: Table, batches: Batches) -> Iterator[bytes]:
-    for batch in batches:
+    for batch in _in_slices(batches):
         yield _written(_frame(table, batch).write_ndjson)
 
 
 def _csv(table: Table, batches: Batches) -> Iterator[bytes]:
-    for index, batch in enumerate(batches):
+    for index, batch in enumerate(_in_slices(batches)):
         frame = _frame(table, batch)
         cells = [cell for column in frame for cell in _csv_columns(column)]
         if index == 0:
@@ -42,6 +43,12 @@ def _csv(table: Table, batches: Batches) -> Iterator[bytes]:
             yield _written(header.to_frame().transpose().write_csv, include_header=False)
         numbered = pl.DataFrame({str(place): cell for place, cell in enumerate(cells)})
         yield _written(numbered.write_csv, include_header=False)
+
+
+def _in_slices(batches: Batches) -> Iterator[pa.RecordBatch]:
+    """Text takes many times the stored space, and large buffers are fresh memory each time."""
+    for batch in batches:
+        yield from (batch.slice(start, TEXT_ROWS) for start in range(0, len(batch) or 1, TEXT_ROWS))
 
 
 def _csv_columns(column: pl.Series) -> list[pl.Series]:
