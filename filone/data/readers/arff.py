@@ -12,7 +12,8 @@ import pyarrow.compute as pc
 
 from filone.data.dataset import ColumnType
 from filone.data.readers.delimited import rectangle
-from filone.data.readers.intake import BLOCK_CELLS, Grid, Intake, quoted
+from filone.data.readers.intake import BLOCK_CELLS, Grid, Intake, PlainTypes, quoted
+from filone.data.readers.plain import Dialect, is_long, plain_blocks
 from filone.data.readers.text import Lines, Span, line_blocks, split, unstack, whole
 from filone.errors import InvalidError
 
@@ -36,7 +37,8 @@ class Attribute(NamedTuple):
 
 def read_arff(path: Path, intake: Intake) -> Grid:
     attributes, data = _header(whole(path), intake)
-    if data.end * len(attributes) * 4 > intake.limits.bytes:  # enough lines to pass the limit
+    could_pass_limit = data.end * len(attributes) * 4 > intake.limits.bytes
+    if could_pass_limit and any(b"{" in chunk for chunk in data.chunks()):
         sparse = sum(len(lines.where(_is_sparse(lines)).numbers) for lines in _data_lines(data))
         intake.check_size(8 * sparse * len(attributes))
     return Grid(
@@ -45,6 +47,7 @@ def read_arff(path: Path, intake: Intake) -> Grid:
         place=lambda row: f"Line {np.concatenate([s.numbers for s in _data_lines(data)])[row]}",
         # Dates may have any pattern, so they are recognised as in other files.
         declared={i: a.type for i, a in enumerate(attributes) if a.type != "date"},
+        typed_blocks=partial(_blocks, data, attributes) if is_long(data) else None,
     )
 
 
@@ -88,7 +91,17 @@ def _is_sparse(lines: Lines) -> pa.BooleanArray:
     return pc.starts_with(lines.texts, "{")
 
 
-def _blocks(span: Span, attributes: list[Attribute]) -> Iterator[pa.RecordBatch]:
+def _is_csv(text: bytes, block: pa.RecordBatch) -> bool:
+    """Dense rows with no quotes or comments, and no padding around a question mark."""
+    if block.num_columns == 1 or any(mark in text for mark in b"'\"%{"):
+        return False
+    return b"?" not in text or text.count(b"?") == sum(cells.null_count for cells in block.columns)
+
+
+def _blocks(
+    span: Span, attributes: list[Attribute], types: PlainTypes | None = None
+) -> Iterator[pa.RecordBatch]:
+    span = yield from plain_blocks(span, Dialect(",", "?", _is_csv), len(attributes), types)
     step = max(1, BLOCK_CELLS // len(attributes))
     for texts, numbers in _data_lines(span):
         # A file may mix both forms, so each run of one form is a block.

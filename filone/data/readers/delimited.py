@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -13,17 +13,17 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from filone.data.readers.intake import BLOCK_BYTES, Baskets, Grid, Intake, quoted
+from filone.data.readers.intake import BLOCK_BYTES, Baskets, Grid, Intake, PlainTypes, quoted
 from filone.data.readers.layout import Record, find_layout, footer_rows
-from filone.data.readers.plain import plain_blocks
+from filone.data.readers.plain import Dialect, as_types, is_long, plain_blocks
 from filone.data.readers.spellings import date_formats
 from filone.data.readers.text import PADDING, Lines, Span, line_blocks, split, to_columns, whole
 from filone.errors import InvalidError
 
 NONE = "\x1f"  # the delimiter of a file that has none
 DELIMITERS = {"comma": ",", "semicolon": ";", "tab": "\t", "pipe": "|", "space": " ", "none": NONE}
+MARKS = ",;\t|"  # the delimiters that are detected
 SAMPLE_BYTES = 8 << 10
-LONG_BYTES = 2 * BLOCK_BYTES  # from which it pays to read the first block again, typed
 
 csv.field_size_limit(BLOCK_BYTES)
 
@@ -50,8 +50,7 @@ def read_delimited(path: Path, intake: Intake) -> Grid | Baskets:
     else:
         blocks = partial(_parsed_blocks, span, delimiter, width)
         place = partial(_line_of_record, span, delimiter, width)
-        if span.end - span.start >= LONG_BYTES:
-            typed = partial(_typed_blocks, span, delimiter)
+        typed = blocks if is_long(span) else None
     point = "doubtful" if delimiter == ";" else "usual"
     return Grid(layout.names, blocks, place, point=point, has_filler=True, typed_blocks=typed)  # type: ignore[arg-type]
 
@@ -111,14 +110,15 @@ def _find_delimiter(span: Span, intake: Intake) -> tuple[Span, str]:
     sample = re.sub(r"\A(?:[#%] .*\n)+(?=.)", "", sample.replace("\0", "").replace("\r", "\n"))
     if re.fullmatch(r"[^,;\t|\n]*[^\W\d][^,;\t|\n]*(\n+-?[\d.]+(,\d+)?)+\s*", sample):
         return span, NONE if "," in sample else ","  # one column, whose commas are decimal
-    dialect = clevercsv.Detector().detect(sample, delimiters=",;\t|") if sample else None
+    has_choice = sum(mark in sample for mark in MARKS) > 1
+    dialect = clevercsv.Detector().detect(sample, delimiters=MARKS) if has_choice else None
     return span, (dialect and dialect.delimiter) or _default_delimiter(sample, intake)
 
 
 def _default_delimiter(sample: str, intake: Intake) -> str:
-    """Where no delimiter shapes the lines, as when most baskets hold one item."""
+    """Where there is no choice, or none shapes the lines, as when most baskets hold one item."""
     first, *others = [line.strip() for line in sample.split("\n") if line.strip()] or [""]
-    if marks := re.findall(r"[,;\t|]", re.sub(r'"[^"]*"', "", sample)):
+    if marks := re.findall(f"[{MARKS}]", re.sub(r'"[^"]*"', "", sample)):
         return str(marks[0])
     one_column = intake.kind == "table" or any(map(date_formats, others[:10]))
     spaced = " " in first or (not one_column and any(" " in line for line in others))
@@ -164,14 +164,19 @@ def _split_blocks(span: Span, delimiter: str, width: int) -> Iterator[pa.RecordB
         yield rectangle(split(lines.texts, delimiter), lines, width, _RAGGED_CURE)
 
 
-def _typed_blocks(
-    span: Span, delimiter: str, types: Sequence[pa.DataType]
+def _parsed_blocks(
+    span: Span, delimiter: str, width: int, types: PlainTypes | None = None
 ) -> Iterator[pa.RecordBatch]:
-    rest = yield from plain_blocks(span, delimiter, types)
-    yield from _parsed_blocks(rest, delimiter, len(types))
+    rest = yield from plain_blocks(span, Dialect(delimiter, "", _ends_a_row), width, types)
+    yield from _blocks_in_order(rest, delimiter, width)
 
 
-def _parsed_blocks(span: Span, delimiter: str, width: int) -> Iterator[pa.RecordBatch]:
+def _ends_a_row(_: bytes, block: pa.RecordBatch) -> bool:
+    """A piece that is cut inside quotes has a short last row, or a line break in its last cell."""
+    return not re.search("[\r\n]", str(block[-1][-1]))
+
+
+def _blocks_in_order(span: Span, delimiter: str, width: int) -> Iterator[pa.RecordBatch]:
     def skip_blank(row: pyarrow.csv.InvalidRow) -> str:
         return "error" if row.text.strip(PADDING + delimiter) else "skip"
 
@@ -186,12 +191,7 @@ def _parsed_blocks(span: Span, delimiter: str, width: int) -> Iterator[pa.Record
             pyarrow.csv.ParseOptions(
                 delimiter=delimiter, newlines_in_values=True, invalid_row_handler=skip_blank
             ),
-            pyarrow.csv.ConvertOptions(
-                column_types=dict.fromkeys(names, pa.string()),
-                null_values=[""],
-                strings_can_be_null=True,
-                check_utf8=False,
-            ),
+            as_types(dict.fromkeys(names, pa.string()), gap=""),
         ):
             last = block[-1][-1].as_py() if len(block) else last
             yield block

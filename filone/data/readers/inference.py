@@ -28,6 +28,9 @@ _WITH_UNIT = re.compile(
 _TO_PLAIN = {mark: str.maketrans(marks) for mark, marks in spellings.TO_PLAIN.items()}
 _DATE_NAME = re.compile(r"(?i)date|datum|day\b")
 _CODE = re.compile(spellings.CODE)
+_PLAIN_LINES = re.compile(r"(?:-?(?:0|[1-9][0-9]{0,14})(?:\.[0-9]+)?\n)++")
+# Not 2.0, which is whole, nor 1.234, which may be.
+_PLAIN_FRACTION = re.compile(r"(?m)^(?!-?[1-9]\d{0,2}\.\d{3}$)-?\d{1,6}\.\d{0,6}[1-9]\d*$")
 
 
 class Numeral(NamedTuple):
@@ -69,8 +72,16 @@ class Evidence:
 
     @cached_property
     def values(self) -> list[str]:
+        """Of plain numbers, which are most of any wide table, one tells as much as all."""
         absent = (spellings.NO_VALUE, self.given_missing)
-        return [text for text in self.seen if text not in absent[0] and text not in absent[1]]
+        texts = [text for text in self.seen if text not in absent[0] and text not in absent[1]]
+        lines = "\n".join(texts) + "\n"
+        is_plain = _PLAIN_LINES.fullmatch(lines) and lines.count("\n") == len(texts)
+        if not is_plain or _DATE_NAME.search(self.name):
+            return texts
+        if fraction := _PLAIN_FRACTION.search(lines):
+            return [fraction[0]]
+        return texts if "." in lines else texts[:1]
 
     @cached_property
     def numerals(self) -> dict[str, Numeral]:

@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple
 import pyarrow as pa
 
 from filone.data.dataset import ColumnType, Kind
-from filone.data.readers.options import Reading, ReadLimits, ReadOptions
+from filone.data.readers.options import DecimalMark, Reading, ReadLimits, ReadOptions
 from filone.errors import InvalidError, TooLargeError
 
 BLOCK_BYTES = 4 << 20
@@ -59,6 +59,13 @@ class Intake:
             )
 
 
+class PlainTypes(NamedTuple):
+    """What a parser may make of each column by itself."""
+
+    columns: Sequence[pa.DataType]
+    decimal: DecimalMark = "point"
+
+
 class Grid(NamedTuple):
     """A table whose text cells have yet to be given a meaning."""
 
@@ -69,7 +76,7 @@ class Grid(NamedTuple):
     point: Literal["certain", "usual", "doubtful"] = "certain"  # that 1.234 is less than 2
     has_filler: bool = False  # blank rows and unnamed blank columns are layout, not data
     # The same rows, sooner: some blocks have their columns in these types already.
-    typed_blocks: Callable[[Sequence[pa.DataType]], Iterator[pa.RecordBatch]] | None = None
+    typed_blocks: Callable[[PlainTypes], Iterator[pa.RecordBatch]] | None = None
 
 
 class Baskets(NamedTuple):

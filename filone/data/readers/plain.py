@@ -1,95 +1,138 @@
-"""The quick way through a long CSV file: lines with no quotes, read straight into their types.
+"""The quick way through delimited text: pieces parsed side by side, straight into their types.
 
-It takes only what would come out the same if it were read as text and then converted.
+It takes only what would come out the same if it were read in order, as text, and then converted.
 """
 
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator
 from functools import partial
+from itertools import chain, islice
+from typing import NamedTuple
 
 import numpy as np
-import polars as pl
 import pyarrow as pa
+import pyarrow.csv
 from numpy.typing import NDArray
 
-from filone.data.readers.intake import BLOCK_BYTES
-from filone.data.readers.spellings import EXACT_IN_A_FLOAT
+from filone.data.readers.intake import PlainTypes
+from filone.data.readers.spellings import EXACT_IN_A_FLOAT, PLAIN_TRUTHS
 from filone.data.readers.spool import in_parallel
 from filone.data.readers.text import Span
 
+PIECE_BYTES = 2 << 20
 COLUMN_BYTES = 2048  # of a piece at least, since each column of each piece has a fixed cost
-_NEWLINE, _RETURN, _SPACE, _ZERO = b"\n\r 0"
+_NEWLINE, _RETURN, _QUOTE, _ZERO = b'\n\r"0'
 
 Letters = NDArray[np.uint8]
 
 
+class Dialect(NamedTuple):
+    delimiter: str
+    gap: str
+    #: Whether a piece's text, taken by itself as CSV, means the rows that it gave.
+    is_sound: Callable[[bytes, pa.RecordBatch], bool]
+
+
+def is_long(span: Span) -> bool:
+    """Whether it pays to read the first piece again, typed, once it has shown the types."""
+    return span.end - span.start > 2 * PIECE_BYTES
+
+
 def plain_blocks(
-    span: Span, delimiter: str, types: Sequence[pa.DataType]
+    span: Span, dialect: Dialect, width: int, types: PlainTypes | None
 ) -> Generator[pa.RecordBatch, None, Span]:
-    """Stops at the first piece that is not plain, and returns what is left of the span."""
-    schema = pa.schema((str(index), kind) for index, kind in enumerate(types))
-    pieces = _pieces(span, max(BLOCK_BYTES, COLUMN_BYTES * len(types)))
-    for size, block in in_parallel(partial(_read, delimiter, schema, pl.Schema(schema)), pieces):
+    """A piece that does not fit `types` comes as text.
+
+    Stops at the first piece that is not sound, and returns what is left of the span.
+    """
+    read = partial(_read, dialect, width, types)
+    pieces = _pieces(span, max(PIECE_BYTES, COLUMN_BYTES * width))
+    first = islice(pieces, 0 if types else 1)  # by itself, since a sample takes no more
+    for piece, block in chain(map(read, first), in_parallel(read, pieces)):
         if block is None:
-            break
+            return span.from_byte(piece.start)
         yield block
-        span = span._replace(start=span.start + size, first_line=span.first_line + len(block))
-    return span
+    return span._replace(start=span.end)
+
+
+def as_types(types: dict[str, pa.DataType], gap: str, **more: object) -> pyarrow.csv.ConvertOptions:
+    return pyarrow.csv.ConvertOptions(
+        column_types=types, null_values=[gap], strings_can_be_null=True, check_utf8=False, **more
+    )
 
 
 def _pieces(span: Span, size: int) -> Iterator[Span]:
-    """Runs of whole lines."""
-    while span.start < span.end:
-        end = min(span.start + size, span.end)
-        tail = span._replace(start=max(span.start, end - size // 16), end=end)
-        if not (kept := next(tail.chunks(size)).rfind(b"\n") + 1):
+    """Runs of whole lines. An empty one marks where no line ends in reach."""
+    while span.end - span.start > size:
+        tail = span._replace(start=span.start + size - size // 16)
+        kept = next(tail.chunks(size // 16)).rfind(b"\n") + 1
+        yield span._replace(end=tail.start + kept if kept else span.start)
+        if not kept:
             return
-        yield span._replace(end=tail.start + kept)
         span = span._replace(start=tail.start + kept)
+    yield span
 
 
 def _read(
-    delimiter: str, schema: pa.Schema, parsed_as: pl.Schema, piece: Span
-) -> tuple[int, pa.RecordBatch | None]:
-    text = next(piece.chunks(piece.end - piece.start))
-    letters, mark = np.frombuffer(text, np.uint8), ord(delimiter)
-    if b'"' in text or (b"\r" in text and _has_bare_return(letters)):
-        return 0, None
+    dialect: Dialect, width: int, types: PlainTypes | None, piece: Span
+) -> tuple[Span, pa.RecordBatch | None]:
+    text = next(piece.chunks(piece.end - piece.start), b"")
+    block = None if types is None else _parsed(text, dialect, types)
+    if block is None or not _are_exact(block) or _has_codes(text, dialect.delimiter, block):
+        block = _parsed(text, dialect, PlainTypes([pa.string()] * width))
+    return piece, block if block is not None and dialect.is_sound(text, block) else None
+
+
+def _parsed(text: bytes, dialect: Dialect, types: PlainTypes) -> pa.RecordBatch | None:
+    columns = {str(index): kind for index, kind in enumerate(types.columns)}
     try:
-        frame = pl.read_csv(
-            text, has_header=False, separator=delimiter, quote_char=None, schema=parsed_as
+        table = pyarrow.csv.read_csv(
+            pa.py_buffer(text),
+            pyarrow.csv.ReadOptions(column_names=columns, block_size=1 << 30, use_threads=False),
+            pyarrow.csv.ParseOptions(delimiter=dialect.delimiter, newlines_in_values=True),
+            as_types(
+                columns,
+                dialect.gap,
+                decimal_point="," if types.decimal == "comma" else ".",
+                true_values=PLAIN_TRUTHS[True],
+                false_values=PLAIN_TRUTHS[False],
+            ),
         )
-    except (pl.exceptions.PolarsError, OSError):  # the latter if it starts as zlib's data do
-        return 0, None
-    (block,) = frame.rechunk().to_arrow().cast(schema).to_batches()
-    # polars refuses a row that is too long, but fills up one that is too short.
-    is_whole = np.count_nonzero(letters == mark) == len(block) * (len(schema) - 1)
-    is_plain = is_whole and _are_exact(block) and not _has_codes(letters, mark, schema)
-    return len(text), block if is_plain else None
-
-
-def _has_bare_return(letters: Letters) -> bool:
-    return bool(((letters[:-1] == _RETURN) & (letters[1:] != _NEWLINE)).any())
+    except pa.ArrowInvalid:
+        return None
+    return table.combine_chunks().to_batches()[0] if len(table) else None
 
 
 def _are_exact(block: pa.RecordBatch) -> bool:
     """Whether no float is infinite, NaN, or so great that it may have lost digits."""
-    floats = [cells for cells in block.columns if cells.type == pa.float64()]
-    joined = pa.chunked_array(floats, pa.float64())
-    exact = np.count_nonzero(np.abs(joined.to_numpy()) < EXACT_IN_A_FLOAT)
+    floats = block.select([n for n, kind in enumerate(block.schema.types) if kind == pa.float64()])
+    joined = pa.chunked_array(floats.columns, pa.float64())
+    values = joined.to_numpy()
+    exact = np.count_nonzero((values < EXACT_IN_A_FLOAT) & (values > -EXACT_IN_A_FLOAT))
     return bool(exact + joined.null_count == len(joined))
 
 
-def _has_codes(letters: Letters, mark: int, schema: pa.Schema) -> bool:
-    """Whether a cell such as 007 was read as a number."""
-    scratch = letters[1:] - _ZERO  # reused, since fresh memory costs more than these tests
-    starts, test = scratch < 10, scratch.view(bool)
+def _has_codes(text: bytes, delimiter: str, block: pa.RecordBatch) -> bool:
+    """Whether a cell such as 007, 0x1F or 0000-01-01 may have been read as a number or a date."""
+    letters, mark = np.frombuffer(text, np.uint8), ord(delimiter)
+    starts = letters[1:] >= _ZERO
+    test = np.empty_like(starts)  # reused, since fresh memory costs more than these tests
+    starts &= np.not_equal(letters[1:], mark, out=test)
     starts &= np.equal(letters[:-1], _ZERO, out=test)
     follows_end = np.equal(letters[:-2], mark, out=test[1:])
-    follows_end |= letters[:-2] <= _SPACE
+    follows_end |= letters[:-2] <= _QUOTE
     starts[1:] &= follows_end
     if not starts.any():
         return False
-    ends = np.flatnonzero((letters == mark) | (letters == _NEWLINE))
-    columns = ends.searchsorted(np.flatnonzero(starts)) % len(schema)
-    is_typed = np.array([kind != pa.string() for kind in schema.types])
+    ends = _cell_ends(letters, mark)
+    if len(ends) + 1 != block.num_rows * block.num_columns:  # blank lines, or quoted delimiters
+        return True
+    columns = ends.searchsorted(np.flatnonzero(starts)) % block.num_columns
+    is_typed = np.array([kind != pa.string() for kind in block.schema.types])
     return bool(is_typed[columns].any())
+
+
+def _cell_ends(letters: Letters, mark: int) -> NDArray[np.intp]:
+    """Of every cell but the last."""
+    this, following = letters[:-1], letters[1:]
+    ends_line = (this == _NEWLINE) | ((this == _RETURN) & (following != _NEWLINE))
+    return np.flatnonzero(np.append(ends_line, False) | (letters == mark))

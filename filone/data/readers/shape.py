@@ -16,6 +16,7 @@ Sort = Literal["blank", "count", "measure", "word"]
 
 ENOUGH_ROWS = 10  # for a pattern to be more than chance
 _NUMBERED = re.compile(r"(\D*)(\d{1,9})")
+_DECIMAL = re.compile(r"-?[0-9]+\.[0-9]+")  # the commonest measure, told soonest
 _ITEMS = re.compile(r"(?i)(item|product|article|basket|transaction)s?")
 _ITEM = re.compile(r"(?i)item|product|article")
 
@@ -27,6 +28,8 @@ def sort_of(cell: str) -> Sort:
         return "blank"
     if cell.isdigit():
         return "word" if re.fullmatch(CODE, cell) else "count"
+    if _DECIMAL.fullmatch(cell):
+        return "measure"
     found = numeral(cell)
     is_measure = (found and not found.unit.isalpha()) or date_formats(cell)
     return "measure" if is_measure or cell.lower() in TRUTHS else "word"

@@ -34,6 +34,7 @@ NO_VALUE = MISSING | PLACEHOLDERS | INFINITIES
 # As programs and the commonest spreadsheet languages write them.
 TRUTHS = dict.fromkeys(["true", "wahr", "vrai", "verdadero"], True)
 TRUTHS |= dict.fromkeys(["false", "falsch", "faux", "falso"], False)
+PLAIN_TRUTHS = {True: ["true", "True", "TRUE"], False: ["false", "False", "FALSE"]}
 # Labels in their own right, unless the user asks for booleans.
 ANSWERS = dict.fromkeys(["yes", "y", "t", "on", "1"], True)
 ANSWERS |= dict.fromkeys(["no", "n", "f", "off", "0"], False)
@@ -79,7 +80,7 @@ class Spelling:
     def read(self, text: pl.Expr) -> pl.Expr:
         raise NotImplementedError
 
-    def plain_type(self, sample: Iterable[str]) -> pa.DataType:
+    def plain_type(self, sample: Iterable[str], decimal: DecimalMark) -> pa.DataType:
         """What a parser may make of the cells by itself, if they are all as plain as these."""
         return pa.string()
 
@@ -112,9 +113,9 @@ class Boolean(Spelling):
         value = text.str.to_lowercase().replace_strict(truths, default=None)
         return pl.when(~text.is_in(list(self.missing))).then(value)
 
-    def plain_type(self, sample: Iterable[str]) -> pa.DataType:
-        is_plain = not self.missing and {"true", "false"}.issuperset(map(str.lower, sample))
-        return pa.bool_() if is_plain else pa.string()
+    def plain_type(self, sample: Iterable[str], decimal: DecimalMark) -> pa.DataType:
+        is_plain = {*PLAIN_TRUTHS[True], *PLAIN_TRUTHS[False]}.issuperset(sample)
+        return pa.bool_() if is_plain and not self.missing else pa.string()
 
 
 @dataclass(frozen=True)
@@ -175,13 +176,14 @@ class Number(Spelling):
             fits &= exact | plain.str.contains("[.eE]")
         return pl.when(fits & value.is_finite()).then(value)
 
-    def plain_type(self, sample: Iterable[str]) -> pa.DataType:
-        marks = set("".join(sample)).difference("+-0123456789")
+    def plain_type(self, sample: Iterable[str], decimal: DecimalMark) -> pa.DataType:
+        marks = set("".join(sample)).difference("-0123456789")
         if self.missing or self.unit:
             return pa.string()
         if self.whole:
             return pa.string() if marks else pa.int64()
-        return pa.float64() if self.decimal == "point" and marks <= set(".eE") else pa.string()
+        is_plain = marks <= set(".eE+" if decimal == "point" else ",eE+")
+        return pa.float64() if is_plain and self.decimal == decimal else pa.string()
 
 
 @dataclass(frozen=True)
@@ -199,6 +201,10 @@ class Date(Spelling):
             moments.append(pl.when(is_sound & moment.dt.year().is_between(1, 9999)).then(moment))
         value = pl.when(~text.is_in(list(self.missing))).then(pl.coalesce(moments))
         return value if any(":" in form for form in self.formats) else value.dt.date()
+
+    def plain_type(self, sample: Iterable[str], decimal: DecimalMark) -> pa.DataType:
+        is_plain = self.formats == {"%Y-%m-%d"} and all(len(text) == 10 for text in sample)
+        return pa.date32() if is_plain and not self.missing else pa.string()
 
 
 @lru_cache(maxsize=4096)

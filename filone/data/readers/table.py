@@ -18,9 +18,9 @@ import pyarrow.compute as pc
 from filone.data.dataset import ColumnType, column_type
 from filone.data.readers import spellings
 from filone.data.readers.inference import Evidence, Judge, Verdict
-from filone.data.readers.intake import Grid, Intake, Sink, no_rows
+from filone.data.readers.intake import Grid, Intake, PlainTypes, Sink, no_rows
 from filone.data.readers.report import Report
-from filone.data.readers.spellings import Native, Spelling
+from filone.data.readers.spellings import Native, Number, Spelling
 from filone.data.readers.spool import Spool, in_parallel
 from filone.data.readers.text import PADDING, tidy, unstack
 from filone.errors import InvalidError, suggestion
@@ -64,8 +64,7 @@ class _Conversion:
         verdicts = self._judge()
         while used != (guess := [verdict.spelling for verdict in verdicts]):
             if self.grid.typed_blocks:
-                types = [s.plain_type(seen) for s, seen in zip(guess, self.seen, strict=True)]
-                blocks = self.grid.typed_blocks(types)
+                blocks = self.grid.typed_blocks(self._plain_types(guess))
             self.spool.fill(self._convert_all(blocks, guess))
             if not self.spool.rows:
                 raise no_rows()
@@ -86,6 +85,12 @@ class _Conversion:
                 if column_type(block.schema.field(index).type) not in (wanted, "category"):
                     block = block.set_column(index, "", block[index].cast(pa.string()))
             yield block
+
+    def _plain_types(self, guess: list[Spelling]) -> PlainTypes:
+        marks = (s.decimal for s in guess if isinstance(s, Number) and not s.whole)
+        decimal = next(filter(None, marks), "point")
+        columns = zip(guess, self.seen, strict=True)
+        return PlainTypes([s.plain_type(seen, decimal) for s, seen in columns], decimal)
 
     def _sample(self, block: pa.RecordBatch) -> None:
         # Random, since evenly spaced rows can fall in step with sorted data.

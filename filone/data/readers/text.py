@@ -59,6 +59,14 @@ class Span(NamedTuple):
         )
         return self._replace(start=self.start + skipped, first_line=self.first_line + lines)
 
+    def from_byte(self, start: int) -> "Span":
+        """`start` is that of a line."""
+        lines, last = 0, b""
+        for chunk in self._replace(end=start).chunks():
+            lines += chunk.count(b"\n") + chunk.count(b"\r") - (last + chunk).count(b"\r\n")
+            last = chunk[-1:]
+        return self._replace(start=start, first_line=self.first_line + lines)
+
 
 class Lines(NamedTuple):
     texts: pa.StringArray
