@@ -6,12 +6,14 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
 from io import BytesIO
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
 import polars as pl
 import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.json
 
 from filone.data.readers.intake import Baskets, Grid, Intake, no_rows
 from filone.data.readers.json_outline import Outline, outline
@@ -35,7 +37,7 @@ def read_json(path: Path, intake: Intake) -> Grid | Baskets:
     found = outline(path, intake)
     intake.note(format="jsonl" if found.documents > 1 else "json")
     pieces = _lines(path) if found.documents > 1 else _document(found, intake)
-    parts = (part for part in in_parallel(_parse, pieces) if part.null_count < len(part))
+    parts = (part for part in _parsed(pieces) if part.null_count < len(part))
     if (first := next(parts, None)) is None:
         raise no_rows()
     is_record = pa.types.is_struct(first.type)
@@ -103,6 +105,33 @@ def _check_around(array: Span) -> None:
 def _line_in(span: Span, line: int) -> int:
     above = span._replace(start=0, end=span.start)
     return 1 + line + sum(chunk.count(b"\n") for chunk in above.chunks())
+
+
+def _parsed(pieces: Iterator[Piece]) -> Iterator[pa.Array]:
+    for first in map(_parse, islice(pieces, 1)):
+        yield first
+        yield from in_parallel(partial(_parse_like, first.type), pieces)
+
+
+def _parse_like(kind: pa.DataType, piece: Piece) -> pa.Array:
+    """Twice as fast where the rows have no other keys or types than those before them."""
+    with suppress(pa.ArrowException):
+        rows = pyarrow.json.read_json(
+            pa.py_buffer(b'{"":[%b]}' % piece.elements),
+            pyarrow.json.ReadOptions(use_threads=False, block_size=1 << 30),
+            pyarrow.json.ParseOptions(pa.schema({"": pa.list_(kind)}), True, "error"),
+        )
+        rows.validate(full=True)
+        parsed = rows[0].chunk(0).flatten()
+        if len(rows) == 1 and _is_finite(parsed):
+            return parsed
+    return _parse(piece)
+
+
+def _is_finite(cells: pa.Array) -> bool:
+    if pa.types.is_struct(cells.type):
+        return all(map(_is_finite, cells.flatten()))
+    return not (pa.types.is_floating(cells.type) and pc.is_finite(cells).false_count)
 
 
 def _parse(piece: Piece) -> pa.Array:

@@ -13,6 +13,7 @@ import pyarrow as pa
 import pyarrow.csv
 from numpy.typing import NDArray
 
+from filone.arrays import Bools
 from filone.data.readers.intake import PlainTypes
 from filone.data.readers.spellings import EXACT_IN_A_FLOAT, PLAIN_TRUTHS
 from filone.data.readers.spool import in_parallel
@@ -20,7 +21,8 @@ from filone.data.readers.text import Span
 
 PIECE_BYTES = 2 << 20
 COLUMN_BYTES = 2048  # of a piece at least, since each column of each piece has a fixed cost
-_NEWLINE, _RETURN, _QUOTE, _ZERO = b'\n\r"0'
+SCAN_BYTES = 1 << 19  # at a time, so that the tests' results stay in cache
+_NEWLINE, _RETURN, _SPACE, _QUOTE, _ZERO = b'\n\r "0'
 
 Letters = NDArray[np.uint8]
 
@@ -114,21 +116,29 @@ def _are_exact(block: pa.RecordBatch) -> bool:
 def _has_codes(text: bytes, delimiter: str, block: pa.RecordBatch) -> bool:
     """Whether a cell such as 007, 0x1F or 0000-01-01 may have been read as a number or a date."""
     letters, mark = np.frombuffer(text, np.uint8), ord(delimiter)
-    starts = letters[1:] >= _ZERO
-    test = np.empty_like(starts)  # reused, since fresh memory costs more than these tests
-    starts &= np.not_equal(letters[1:], mark, out=test)
-    starts &= np.equal(letters[:-1], _ZERO, out=test)
-    follows_end = np.equal(letters[:-2], mark, out=test[1:])
-    follows_end |= letters[:-2] <= _QUOTE
-    starts[1:] &= follows_end
-    if not starts.any():
+    if not len(zeros := _leading_zeros(letters, mark)):
         return False
     ends = _cell_ends(letters, mark)
     if len(ends) + 1 != block.num_rows * block.num_columns:  # blank lines, or quoted delimiters
         return True
-    columns = ends.searchsorted(np.flatnonzero(starts)) % block.num_columns
     is_typed = np.array([kind != pa.string() for kind in block.schema.types])
-    return bool(is_typed[columns].any())
+    return bool(is_typed[ends.searchsorted(zeros) % block.num_columns].any())
+
+
+def _leading_zeros(letters: Letters, mark: int) -> NDArray[np.intp]:
+    """Those that start a cell, after any padding or quote, and come before a digit or an x."""
+
+    def may_end_a_cell(some: Letters) -> Bools:
+        return (some == mark) | (some <= _QUOTE)
+
+    found = [np.flatnonzero(letters[:-1][:1] == _ZERO)]
+    for start in range(0, len(letters), SCAN_BYTES):
+        some = letters[start : start + SCAN_BYTES + 2]
+        leads = may_end_a_cell(some[:-2]) & (some[1:-1] == _ZERO) & (some[2:] >= _ZERO)
+        found.append(start + 1 + np.flatnonzero(leads))
+    zeros = np.concatenate(found)
+    in_a_phrase = (letters[zeros - 1] == _SPACE) & (zeros > 1) & ~may_end_a_cell(letters[zeros - 2])
+    return zeros[np.isin(letters[zeros + 1], list(b"0123456789xX")) & ~in_a_phrase]
 
 
 def _cell_ends(letters: Letters, mark: int) -> NDArray[np.intp]:

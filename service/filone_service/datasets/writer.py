@@ -13,6 +13,12 @@ from filone.tables.table import Layout, split
 
 WRITERS = 2  # one encodes while one waits for Redis; more would hold up its other clients
 BACKLOG_BYTES = 64 << 20
+WRITE_BYTES = 1 << 20  # Redis reuses buffers of this size, and maps larger ones afresh each time
+
+
+def _write(draft: Draft, index: int, chunk: pa.RecordBatch) -> None:
+    write_chunk(draft, DATA, index, chunk)
+    draft.flush(WRITE_BYTES)
 
 
 class RowWriter(Sink):
@@ -24,7 +30,7 @@ class RowWriter(Sink):
     def add(self, batch: pa.RecordBatch) -> None:
         size = batch.nbytes
         for chunk in split(batch):
-            writing = self._threads.submit(write_chunk, self._draft, DATA, len(self._sizes), chunk)
+            writing = self._threads.submit(_write, self._draft, len(self._sizes), chunk)
             self._backlog.append((self._bytes, writing))
             self._sizes.append(len(chunk))
         self._bytes += size
