@@ -17,7 +17,6 @@ from filone.data.lines import group_lines, guess_lines, hashed
 from filone.data.selection import (
     Form,
     Share,
-    Sharing,
     Warn,
     check_names,
     choose_columns,
@@ -156,10 +155,14 @@ def _from_cells(table: pa.Table, recipe: ItemRecipe) -> Baskets:
     first_codes = np.cumsum([0, *map(len, names[:-1])], dtype=np.int32)
 
     def blocks() -> Iterator[Block]:
-        step = max(BLOCK_ITEMS // len(codes), 1024)
+        step = max(BLOCK_ITEMS // len(codes), 1024)  # since each slice of a column has a cost
         for start in range(0, table.num_rows, step):
             cells = np.array([column[start : start + step] for column in codes]).T
-            yield (cells >= 0).sum(axis=1), (cells + first_codes)[cells >= 0]
+            yield from map(block, np.array_split(cells, max(cells.size // BLOCK_ITEMS, 1)))
+
+    def block(cells: Int32s) -> Block:
+        items, is_item = np.add(cells, first_codes, order="C"), cells >= 0
+        return is_item.sum(axis=1), items.ravel() if is_item.all() else items[is_item]
 
     by_column = dict(zip(recipe.columns, names, strict=True))
     baskets = ranked_baskets(blocks(), pa.concat_arrays(by_column.values()))
@@ -193,39 +196,38 @@ def _sorted(blocks: list[Block], numbers: Int32s) -> tuple[Ints, Int32s]:
     """Offsets and items, each item under its new number."""
     offsets = np.concatenate([[0], *(lengths for lengths, _ in blocks)]).cumsum()
     items, start = np.empty(offsets[-1], np.int32), 0
+    span = int(numbers.max(initial=0)) + 1
     for lengths, codes in blocks:
-        pairs = np.repeat(np.arange(len(lengths)) << 32, lengths) | numbers[codes]
+        narrowest = np.int32 if len(lengths) * span < 1 << 31 else np.int64  # sorts twice as fast
+        firsts = np.repeat(np.arange(len(lengths), dtype=narrowest) * span, lengths)
+        pairs = firsts + numbers.take(codes)
         pairs.sort()
-        items[start : start + len(codes)] = pairs  # keeps the low half
+        np.subtract(pairs, firsts, out=items[start : start + len(codes)], casting="unsafe")
         start += len(codes)
     return offsets, items
 
 
-def _share_of_prepared(baskets: Baskets, share: Share) -> Baskets:
-    lengths = np.diff(baskets.offsets)
-    mine = np.arange(baskets.size) % share.of == share.number
-    return ranked_baskets([(lengths[mine], baskets.items[np.repeat(mine, lengths)])], baskets.names)
-
-
-def _share_of_stored(
+def _share(
     chunk: Callable[[int], pa.RecordBatch], sizes: list[int], spec: Input, share: Share
-) -> list[pa.RecordBatch]:
+) -> pa.Table:
     """Shares are interleaved, so that each resembles the whole even if the file is sorted."""
     if spec.transaction is not None:
         chunks = map(chunk, range(len(sizes)))
-        return [c.filter(hashed(c[spec.transaction]) % share.of == share.number) for c in chunks]
-    if len(sizes) >= CHUNKS_A_SHARE * share.of:
-        return [chunk(number) for number in range(share.number, len(sizes), share.of)]
-    return [
-        chunk(number).take(np.arange((share.number + number) % share.of, size, share.of))
-        for number, size in enumerate(sizes)
-    ]
+        own = [c.filter(hashed(c[spec.transaction]) % share.of == share.number) for c in chunks]
+    elif len(sizes) >= CHUNKS_A_SHARE * share.of:
+        own = [chunk(number) for number in range(share.number, len(sizes), share.of)]
+    else:
+        own = [
+            chunk(number).take(np.arange((share.number + number) % share.of, size, share.of))
+            for number, size in enumerate(sizes)
+        ]
+    return pa.Table.from_batches(own)
 
 
 BASKETS = Form(
     _resolve,
     _prepare,
-    sharing=Sharing(lambda spec: spec.columns is not None, _share_of_prepared, _share_of_stored),
+    sharing=_share,
     sample_name="sample-baskets",
     sample=pa.table(
         {

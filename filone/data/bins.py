@@ -1,8 +1,9 @@
 """Numbers into intervals. An interval holds its lower end, and the last one its upper end too."""
 
-from collections.abc import Callable
-from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Context
+from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Context, Decimal
+from functools import cache
 from itertools import pairwise
+from math import ceil, inf
 from typing import Any, Literal
 
 import numpy as np
@@ -10,6 +11,8 @@ from pydantic import BaseModel, Field
 
 from filone.arrays import Floats, Ints
 from filone.spec import Spec
+
+FEW_CUTS = 20  # up to which comparing with each beats searching
 
 
 class Bins(Spec):
@@ -47,17 +50,20 @@ class Intervals(BaseModel):
     labels: list[str]
 
     def locate(self, values: Floats) -> Ints:
-        """Values beyond those seen in fitting fall into the end intervals."""
-        return np.searchsorted(self.cuts, values, side="right")
+        """Values beyond those seen in fitting fall into the end intervals, and NaN in the last."""
+        if len(self.cuts) > FEW_CUTS:
+            return np.searchsorted(self.cuts, values, side="right")
+        above = np.greater.outer(self.cuts, values).sum(axis=0, dtype=np.int8)
+        return np.subtract(len(self.cuts), above, dtype=np.int64)
 
 
 def fit_intervals(values: Floats, bins: Bins, classes: Ints | None = None) -> Intervals:
     """`values` has no gaps; `classes` numbers each one's class from 0, or is −1 where unknown."""
     if bins.edges:
         cuts = sorted(set(bins.edges))
-        return _labelled(-np.inf, cuts, np.inf)
+        return _labelled(-inf, cuts, inf)
     ordered = np.sort(values)
-    low, high = ordered[0], ordered[-1]
+    low, high = ordered.item(0), ordered.item(-1)
     if bins.method == "width":
         steps = np.linspace(low, high, bins.count + 1)[1:-1]
         cuts = [float(f"{step:.14g}") for step in steps]
@@ -67,34 +73,41 @@ def fit_intervals(values: Floats, bins: Bins, classes: Ints | None = None) -> In
         assert classes is not None
         cuts = _entropy_cuts(values[classes >= 0], classes[classes >= 0], bins.count)
 
-    def tidy(edge: float, rounding: str, side: Literal["left", "right"] = "left") -> float:
-        place = ordered.searchsorted(edge, side)
-        return _shortest(
-            edge,
-            rounding,
-            lambda near: (
-                ordered.searchsorted(near, side) == place
-                and abs(near - edge) <= min(high - low, abs(edge)) / 1000
-            ),
-        )
+    def tidy(edge: float, rounding: str, below: float, above: float) -> float:
+        """As short as it can be while it stays close, and in (`below`, `above`]."""
+        slack, digits = min(high - low, abs(edge)) / 1000, Decimal(repr(edge))
+        for context in _roundings(rounding):
+            near = float(context.plus(digits))
+            if abs(near - edge) <= slack and below < near <= above:
+                return near
+        return edge
 
     rounding = ROUND_HALF_EVEN if bins.method == "width" else ROUND_FLOOR
-    cuts = sorted({tidy(cut, rounding) for cut in cuts if low < cut <= high})
-    return _labelled(tidy(low, ROUND_FLOOR), cuts, tidy(high, ROUND_CEILING, "right"))
+    cuts = [cut for cut in cuts if low < cut <= high]
+    places = zip(cuts, ordered.searchsorted(cuts).tolist(), strict=True)
+    cuts = sorted({tidy(c, rounding, ordered.item(n - 1), ordered.item(n)) for c, n in places})
+    return _labelled(tidy(low, ROUND_FLOOR, -inf, inf), cuts, tidy(high, ROUND_CEILING, -inf, inf))
+
+
+@cache
+def _roundings(rounding: str) -> list[Context]:
+    return [Context(digits, rounding) for digits in range(1, 17)]
 
 
 def _depth_cuts(ordered: Floats, count: int) -> list[float]:
     """Ties stay together, and each bin aims at an equal share of what the earlier ones left."""
-    starts = np.flatnonzero(ordered[1:] != ordered[:-1]) + 1
-    cuts, taken = [], 0
+    cuts, taken, size = [], 0, len(ordered)
     for bins_left in range(count, 1, -1):
-        starts = starts[starts.searchsorted(taken, "right") :]
-        if not len(starts):
+        aim = taken + (size - taken) / bins_left
+        value = ordered[ceil(aim) - 1]
+        start, end = int(ordered.searchsorted(value)), int(ordered.searchsorted(value, "right"))
+        if start > taken and (end == size or aim - start <= end - aim):
+            taken = start
+        elif end < size:
+            taken = end
+        else:
             break
-        aim = taken + (len(ordered) - taken) / bins_left
-        after = int(starts.searchsorted(aim))
-        taken = min(starts[max(after - 1, 0) : after + 1], key=lambda start: abs(start - aim))
-        cuts.append(float(ordered[taken]))
+        cuts.append(ordered.item(taken))
     return cuts
 
 
@@ -130,18 +143,10 @@ def _entropy_cuts(values: Floats, classes: Ints, count: int) -> list[float]:
     return cuts
 
 
-def _shortest(number: float, rounding: str, acceptable: Callable[[float], Any]) -> float:
-    for digits in range(1, 17):
-        near = float(Context(digits, rounding).create_decimal(repr(float(number))))
-        if acceptable(near):
-            return near
-    return float(number)
-
-
 def _labelled(low: float, cuts: list[float], high: float) -> Intervals:
     ends = [repr(end + 0.0).removesuffix(".0") for end in (low, *cuts, high)]
     labels = [f"[{start},{stop})" for start, stop in pairwise(ends)]
-    if np.isinf(low):
+    if low == -inf:
         labels[0] = "(" + labels[0][1:]
     else:
         labels[-1] = ends[-1] if ends[-2] == ends[-1] else labels[-1][:-1] + "]"

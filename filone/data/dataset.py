@@ -13,11 +13,11 @@ ITEMS = "items"  # the only column of a data set of baskets
 
 
 def column_type(arrow: pa.DataType) -> ColumnType:
-    if pa.types.is_string(arrow):
-        return "category"
+    if pa.types.is_floating(arrow) or pa.types.is_integer(arrow):
+        return "number"
     if pa.types.is_boolean(arrow):
         return "boolean"
-    return "date" if pa.types.is_temporal(arrow) else "number"
+    return "date" if pa.types.is_temporal(arrow) else "category"
 
 
 class ValueCount(BaseModel):

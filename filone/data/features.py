@@ -9,8 +9,9 @@ import pyarrow.compute as pc
 from pydantic import BaseModel
 
 from filone.arrays import Floats, Int32s
-from filone.data.dataset import ColumnType
+from filone.data.dataset import ColumnType, column_type
 from filone.data.items import as_text
+from filone.data.selection import encoded
 
 UNSEEN = -1  # the code of a category that training never met
 
@@ -28,7 +29,7 @@ class Feature(BaseModel):
 
     def write(self, cells: pa.ChunkedArray, values: Floats) -> None:
         if self.type == "category":
-            distinct, places = _encoded(cells)
+            distinct, places = encoded(cells)
             codes = [self._codes.get(label, UNSEEN) for label in distinct.to_pylist()]
             np.take([*codes, np.nan], places, out=values, mode="wrap")
         else:
@@ -40,7 +41,7 @@ def read_features(table: pa.Table, names: Sequence[str]) -> tuple[list[Feature],
     features, values = [], np.empty((len(names), len(table)))
     for name, column in zip(names, values, strict=True):
         cells, labels = table[name], None
-        if (kind := _kind(cells.type)) == "category":
+        if (kind := column_type(cells.type)) == "category":
             distinct, codes = sorted_codes(cells)
             labels, column[:] = distinct.to_pylist(), codes
             column[codes < 0] = np.nan
@@ -62,7 +63,7 @@ def encode(table: pa.Table, features: Sequence[Feature]) -> Floats:
 def sorted_codes(cells: pa.ChunkedArray) -> tuple[pa.Array, Int32s]:
     """The distinct values in order, and each cell's place among them; −1 for a gap."""
     is_float = pa.types.is_floating(cells.type)
-    distinct, places = _encoded(pc.add(cells, 0.0) if is_float else cells)  # −0 is 0
+    distinct, places = encoded(pc.add(cells, 0.0) if is_float else cells)  # −0 is 0
     order = pc.sort_indices(distinct).to_numpy()
     ranks = np.full(len(order) + 1, -1, np.int32)
     ranks[order] = np.arange(len(order))
@@ -87,21 +88,7 @@ class Target(BaseModel):
 
     @property
     def type(self) -> ColumnType:
-        return _kind(self.classes.type)
-
-
-def _kind(arrow: pa.DataType) -> ColumnType:
-    if pa.types.is_integer(arrow) or pa.types.is_floating(arrow):
-        return "number"
-    if pa.types.is_boolean(arrow):
-        return "boolean"
-    return "date" if pa.types.is_temporal(arrow) else "category"
-
-
-def _encoded(cells: pa.ChunkedArray) -> tuple[pa.Array, Int32s]:
-    encoded = cells.combine_chunks().dictionary_encode()
-    places = encoded.indices.fill_null(-1) if encoded.null_count else encoded.indices
-    return encoded.dictionary, places.to_numpy()
+        return column_type(self.classes.type)
 
 
 def _write_ordered(cells: pa.ChunkedArray, values: Floats) -> None:

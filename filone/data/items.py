@@ -41,13 +41,12 @@ class ItemRecipe(BaseModel):
         """One column's items, and which each row has: −1 for none."""
         if name in self._flags:
             return is_set(cells).astype(np.int8) - 1, pa.array([name])
-        codes: NDArray[np.signedinteger[Any]]
         if intervals := self.intervals.get(name):
             values = _numbers(cells)
-            codes, labels = intervals.locate(values).astype(np.int16), pa.array(intervals.labels)
-            codes[np.isnan(values)] = -1
-        else:
-            labels, codes = encoded(cells)
+            places = intervals.locate(values).astype(np.int16)
+            places[np.isnan(values)] = -1
+            return places, pa.array([f"{name}={label}" for label in intervals.labels], pa.string())
+        labels, codes = encoded(cells)
         return codes, pc.binary_join_element_wise(name, as_text(labels), "=")
 
 
@@ -98,11 +97,15 @@ def _intervals(cells: pa.ChunkedArray, bins: Bins, classes: Ints | None) -> Inte
     """None for a column whose values serve as they are."""
     if column_type(cells.type) != "number" or cells.null_count == len(cells):
         return None
-    if bins.method == "depth" and not bins.edges and not _has_more(cells, bins.count):
-        return None
     values = _numbers(cells)
     known = ~np.isnan(values) if cells.null_count else slice(None)
-    return fit_intervals(values[known], bins, None if classes is None else classes[known])
+    values = values[known]
+    is_varied = (
+        len(set(values[: 4 * bins.count].tolist())) > bins.count
+    )  # as is usual, and soon seen
+    if bins.method == "depth" and not (bins.edges or is_varied or _has_more(cells, bins.count)):
+        return None
+    return fit_intervals(values, bins, None if classes is None else classes[known])
 
 
 def _has_more(cells: pa.ChunkedArray, values: int) -> bool:
@@ -110,5 +113,6 @@ def _has_more(cells: pa.ChunkedArray, values: int) -> bool:
 
 
 def _numbers(cells: pa.ChunkedArray) -> Floats:
-    values: Floats = cells.cast(pa.float64(), safe=False).to_numpy()
+    floats = cells if cells.type == pa.float64() else cells.cast(pa.float64(), safe=False)
+    values: Floats = floats.combine_chunks().to_numpy(zero_copy_only=False)
     return values

@@ -12,6 +12,7 @@ from filone.data.input import Input
 from filone.data.items import as_text
 from filone.data.selection import Warn, choose_rows, encoded
 
+_ODD = 0x5851F42D4C957F2D  # a multiplier that mixes well
 _TRANSACTION = re.compile(
     r"(?i)(transaction|order|invoice|receipt|basket|bill|ticket)[ _]?(id|no|nr|number)?|tid"
 )
@@ -57,11 +58,17 @@ def distinct_block(homes: Int32s | Ints, items: Int32s, baskets: int) -> tuple[I
 
 def hashed(transactions: pa.Array) -> Ints:
     """A number for each that is the same on every machine, so that workers can split by it."""
+    if pa.types.is_integer(transactions.type):
+        return _scrambled(transactions.fill_null(0).to_numpy() * np.int64(_ODD))
     text = as_text(transactions).fill_null("")
     offsets = np.frombuffer(text.buffers()[1], np.int32, len(text) + 1, 4 * text.offset)
     letters = np.frombuffer(text.buffers()[2] or b"", np.uint8)[offsets[0] : offsets[-1]]
     places = np.arange(offsets[0], offsets[-1]) - np.repeat(offsets[:-1], np.diff(offsets))
-    weights = np.cumprod(np.full(64, 0x5851F42D4C957F2D))
+    weights = np.cumprod(np.full(64, _ODD))
     sums = np.concatenate([[0], np.cumsum(letters * weights[places % 64])])
-    hashes: Ints = np.diff(sums[offsets - offsets[0]]) >> 40
-    return hashes
+    return _scrambled(np.diff(sums[offsets - offsets[0]]))
+
+
+def _scrambled(products: Ints) -> Ints:
+    """The high bits, which depend on all the others."""
+    return products >> 40

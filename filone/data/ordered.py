@@ -23,6 +23,7 @@ from filone.data.selection import (
 from filone.errors import InvalidError
 
 STEPS = 64  # at which a column's first rows are kept as a bitset
+LONG = 2000  # rows, from which it pays to look for ties before sorting
 ROW_BLOCK = 512  # bitsets are whole SIMD vectors
 
 _TYPES: list[ColumnType] = ["number", "category", "boolean"]
@@ -45,17 +46,33 @@ class Sorted(NamedTuple):
         rows, places = np.empty((2, *values.shape), np.int32)
         step, width = -(-size // STEPS), -(-size // ROW_BLOCK) * ROW_BLOCK // 8
         bitsets = np.zeros((len(values), STEPS + 1, width), np.uint8)
-        for column, cells in enumerate(values):
+        numbers = np.arange(size, dtype=np.int32)
+        first_bytes = (numbers // step + 1).astype(np.int64) * width  # by place, of its first set
+        for cells, order, place, sets in zip(values, rows, places, bitsets, strict=True):
             # Set aside, since numpy sorts several times slower beside a NaN.
             cells[np.isnan(cells)] = np.inf
-            rows[column] = cells.argsort()
-            cells[:] = cells[rows[column]] + 0.0  # −0 is 0
-            places[column, rows[column]] = np.arange(size, dtype=np.int32)
-            steps, sets = (places[column] // step).astype(np.uint8), bitsets[column]
-            for count in range(1, STEPS + 1):
-                sets[count, : -(-size // 8)] = np.packbits(steps < count, bitorder="little")
+            order[:] = ascending = _ascending(cells)
+            np.add(cells.take(ascending), 0.0, out=cells)  # −0 is 0
+            place[ascending] = numbers
+            bits = 1 << (order & 7).astype(np.uint8)
+            np.add.at(sets.ravel(), first_bytes + (ascending >> 3), bits)
+        words = bitsets.view(np.uint64)
+        for count in range(STEPS):
+            words[:, count + 1] |= words[:, count]
         known = np.array([cells.searchsorted(np.inf) for cells in values])
-        return cls(values, rows, places, known, step, bitsets.view(np.uint64))
+        return cls(values, rows, places, known, step, words)
+
+
+def _ascending(cells: Floats) -> Ints:
+    """Sets aside a value that fills much of the column, over which numpy is many times slower."""
+    if len(cells) < LONG:
+        return cells.argsort()
+    sample = np.sort(cells[:: len(cells) // 64])
+    middle = sample[len(sample) // 2]
+    if np.count_nonzero(sample == middle) < len(sample) / 4:
+        return cells.argsort()
+    less, tied, more = map(np.flatnonzero, (cells < middle, cells == middle, cells > middle))
+    return np.concatenate([less[_ascending(cells[less])], tied, more[_ascending(cells[more])]])
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from pydantic import BaseModel
 
 from filone.arrays import Bools, Floats, Ints
 from filone.data.dataset import ColumnType, Profile, column_type
+from filone.data.features import UNSEEN
 from filone.data.input import Input
 from filone.data.items import as_text
 from filone.data.selection import (
@@ -29,7 +30,6 @@ from filone.errors import InvalidError
 
 LARGEST = 1e140  # sums of squared distances stay finite
 MOST_CODES = 20
-UNSEEN = -1  # the number of a category that training did not show
 
 #: `categories` also takes a gap as a value, and a table of few integers as one of codes.
 Content = Literal["numbers", "mixed", "categories"]

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -29,17 +29,8 @@ class Share(NamedTuple):
     of: int
 
 
-@dataclass(frozen=True)
-class Sharing(Generic[Prepared]):
-    """How a form's data is split among the parts of a job."""
-
-    #: Whether preparing any rows takes them all, so that a share must be cut from the whole.
-    needs_all: Callable[[Input], bool]
-    of_prepared: Callable[[Any, Share], Prepared]
-    #: From a function that fetches a chunk, and the chunks' sizes, to the share's rows.
-    of_stored: Callable[
-        [Callable[[int], pa.RecordBatch], list[int], Input, Share], list[pa.RecordBatch]
-    ]
+#: From a function that fetches a chunk, and the chunks' sizes, to the rows of one part of a job.
+Sharing = Callable[[Callable[[int], pa.RecordBatch], list[int], Input, Share], pa.Table]
 
 
 @dataclass(frozen=True)
@@ -53,7 +44,7 @@ class Form(Generic[Prepared]):
     sample: pa.Table
     sample_name: str
     sample_input: Input = field(default_factory=Input)  # as resolved for the sample
-    sharing: Sharing[Prepared] | None = None
+    sharing: Sharing | None = None
 
     def sample_text(self) -> str:
         rows = [list(row.values()) for row in self.sample.to_pylist()]

@@ -39,10 +39,9 @@ class MemorySource:
     def share(self, number: int, count: int) -> Any:
         assert self.form.sharing is not None
         chunks = self.table.to_batches()
-        own = self.form.sharing.of_stored(
-            chunks.__getitem__, list(map(len, chunks)), self.input, Share(number, count)
-        )
-        return self.form.prepare(pa.Table.from_batches(own), self.input, lambda _: None)
+        sizes = list(map(len, chunks))
+        own = self.form.sharing(chunks.__getitem__, sizes, self.input, Share(number, count))
+        return self.form.prepare(own, self.input, lambda _: None)
 
     def dataset(self, id: str | None = None) -> pa.Table:
         return self.table if id is None else self.datasets[id]

@@ -52,3 +52,20 @@ def test_the_entropy_cut_is_the_best_one(pairs):
 
     cuts = fit_intervals(values, Bins(method="entropy", count=2), classes).cuts
     assert disorder(cuts[0] if cuts else values.min()) == pytest.approx(min(map(disorder, values)))
+
+
+@given(st.lists(st.integers(0, 6), min_size=1, max_size=40), st.integers(2, 6))
+def test_each_depth_cut_is_the_nearest_to_an_equal_share_of_the_rest(values, count):
+    values, taken, cuts = sorted(values), 0, []
+    for left in range(count, 1, -1):
+        aim = taken + (len(values) - taken) / left
+        if starts := [n for n in range(taken + 1, len(values)) if values[n] > values[n - 1]]:
+            taken = min(starts, key=lambda start: abs(start - aim))
+            cuts.append(values[taken])
+    assert fit_intervals(np.array(values, float), Bins(count=count)).cuts == cuts
+
+
+@pytest.mark.parametrize("count", [3, 200])
+def test_a_value_on_a_cut_belongs_above_it(count):
+    intervals = fit_intervals(np.empty(0), Bins(edges=list(range(count))))
+    assert intervals.locate(np.arange(-1.0, count)).tolist() == list(range(count + 1))

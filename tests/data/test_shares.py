@@ -11,12 +11,7 @@ from filone.data.selection import Share
 def shares(table, spec, chunk_rows, count):
     chunks = table.to_batches(chunk_rows)
     sizes = list(map(len, chunks))
-    return [
-        pa.Table.from_batches(
-            BASKETS.sharing.of_stored(chunks.__getitem__, sizes, spec, Share(n, count))
-        )
-        for n in range(count)
-    ]
+    return [BASKETS.sharing(chunks.__getitem__, sizes, spec, Share(n, count)) for n in range(count)]
 
 
 @pytest.mark.parametrize("chunk_rows", [7, 400, 5000])

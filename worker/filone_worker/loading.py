@@ -79,16 +79,12 @@ class StoredSource:
             return self._whole.data
 
     def share(self, number: int, count: int) -> Any:
-        share, sharing = Share(number, count), self._form.sharing
-        assert sharing is not None
-        if sharing.needs_all(self.input):
-            return sharing.of_prepared(self.whole(), share)
+        assert self._form.sharing is not None
         with self._timed():
             self._recent.prepared = None
-            chunks = sharing.of_stored(
-                self._needed_chunk, self._stored.layout.sizes, self.input, share
-            )
-            return self._form.prepare(pa.Table.from_batches(chunks), self.input, self._context.warn)
+            sizes = self._stored.layout.sizes
+            own = self._form.sharing(self._needed_chunk, sizes, self.input, Share(number, count))
+            return self._form.prepare(own, self.input, self._context.warn)
 
     def dataset(self, id: str | None = None) -> pa.Table:
         with self._timed():
