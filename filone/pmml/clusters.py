@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 from itertools import chain
 
-from filone.data.points import UNSEEN, PointRecipe
+from filone.data.features import UNSEEN
+from filone.data.points import PointRecipe
 from filone.errors import ConflictError
 from filone.mining.context import Parcel
 from filone.pmml.document import Content, Fields
