@@ -5,8 +5,6 @@ import time
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from filone.mining.algorithm import Source
 from filone.mining.context import Context, Parcel, Part
 from filone.mining.evolution.island import Island, pack, unpack
@@ -69,8 +67,8 @@ def advance_part(source: Source[Any], params: Evolving, part: Part, context: Con
     return Parcel(packed.fields | {"history": island.history}, packed.arrays)
 
 
-def migrate(islands: list[Island], species: Species, migrants: int) -> None:
+def migrate(islands: list[Island], species: Species, params: Evolving) -> None:
     """Around a ring, all at once."""
-    leaving = [island.people[np.arange(migrants)] for island in islands]
+    leaving = [island.people[: params.migrants] for island in islands]
     for number, island in enumerate(islands):
-        island.admit(leaving[number - 1], species)
+        island.admit(leaving[number - 1], species, params)

@@ -59,23 +59,29 @@ class Evolution:
         number: int = 0,
         share: tuple[float, float] = (0, 1),
         blueprint: Blueprint | None = None,
+        generations: int | None = None,
     ) -> Outcome:
         """`number` seeds the run and names it in `history`; runs may go on side by side.
 
         `share` is its stretch of the progress and of the time budget. Only with a `blueprint` can
-        its islands leave this worker.
+        its islands leave this worker. `generations` may cut the run shorter than usual.
         """
         params, context = self._params, self._context.stage(*share)
-        deadline = self._began + share[1] * (params.time_budget or math.inf)
+        if generations and generations < params.generations:
+            params = params.model_copy(update={"generations": generations})
+        budget = params.time_budget or math.inf
+        deadline = self._began + share[1] * budget
         checkpoint = Checkpoint(context.checkpoints, f"{self._name}-{number}")
         began = time.monotonic()
         islands = checkpoint.restore() or context.threads.map(
-            lambda island: Island.found(species, params, [context.seed, number, island]),
+            lambda island: Island.found(
+                species, params, [context.seed, number, island], self._began + budget
+            ),
             range(params.islands),
         )
         stride = params.migration_interval if params.islands > 1 else 1
         pace = (time.monotonic() - began) * stride
-        while not (ending := self._ending(islands, deadline)):
+        while not (ending := _ending(islands, params, deadline)):
             _report(islands, species, params, context)
             began, until = time.monotonic(), min(islands[0].generation + stride, params.generations)
             if blueprint and context.workers and 1 < len(islands) < pace / WORTH_A_WORKER:
@@ -88,23 +94,13 @@ class Evolution:
                 islands = context.threads.map(step, islands)
                 pace = time.monotonic() - began
             if len(islands) > 1 and until < params.generations:
-                migrate(islands, species, params.migrants)
+                migrate(islands, species, params)
             checkpoint.offer(islands, last=False)
         checkpoint.offer(islands, last=True)
         _report(islands, species, params, context)
         self._logs[number] = _log(islands, species, ending)
         last = Scored.joined(*(island.people for island in islands)).ranked()
         return Outcome(_leader(islands).best, last)
-
-    def _ending(self, islands: list[Island], deadline: float) -> str | None:
-        generation, stall = min(island.generation for island in islands), self._params.stall
-        merit = _leader(islands).best.merit
-        improved = min(island.improved for island in islands if island.best.merit == merit)
-        if generation >= self._params.generations:
-            return "generations"
-        if stall and generation - improved >= stall:
-            return "stall"
-        return "time_budget" if time.monotonic() >= deadline else None
 
     def summary(self) -> dict[str, Any]:
         logs = self._logs.values()
@@ -127,6 +123,16 @@ class Evolution:
             zip(("run", "island", "generation"), rows.T[:3].astype(np.int32), strict=True)
         )
         return Table.of(pa.table(counts | {"best": rows[:, 3], "mean": rows[:, 4]}))
+
+
+def _ending(islands: list[Island], params: Evolving, deadline: float) -> str | None:
+    generation, merit = min(island.generation for island in islands), _leader(islands).best.merit
+    improved = min(island.improved for island in islands if island.best.merit == merit)
+    if generation >= params.generations:
+        return "generations"
+    if params.stall and generation - improved >= params.stall:
+        return "stall"
+    return "time_budget" if time.monotonic() >= deadline else None
 
 
 def _leader(islands: list[Island]) -> Island:

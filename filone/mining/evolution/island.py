@@ -1,5 +1,7 @@
 """One population, advanced a generation at a time."""
 
+import math
+import time
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -11,6 +13,8 @@ from filone.mining.evolution import selection
 from filone.mining.evolution.params import Evolving
 from filone.mining.evolution.population import Scored
 from filone.mining.evolution.species import NO_FATHER, Species
+
+FIRST_LOT = 2
 
 
 @dataclass
@@ -25,9 +29,16 @@ class Island:
     history: list[tuple[int, float, float]] = field(default_factory=list)  # generation, best, mean
 
     @classmethod
-    def found(cls, species: Species, params: Evolving, seed: list[int]) -> "Island":
-        random = Generator(SFC64(seed))
-        people = Scored.of(species, species.create(params.population, random))
+    def found(
+        cls, species: Species, params: Evolving, seed: list[int], deadline: float = math.inf
+    ) -> "Island":
+        """With a deadline, in lots that double, so that it may be left short of people."""
+        random, room = Generator(SFC64(seed)), params.population
+        first = room if deadline == math.inf else min(FIRST_LOT, room)
+        people = Scored.of(species, species.create(first, random))
+        while len(people) < room and time.monotonic() < deadline:
+            lot = species.create_more(min(len(people), room - len(people)), random)
+            people = Scored.joined(people, Scored.of(species, lot))
         people = people.ranked(species.shuns_clones)
         island = cls(people, people[:1], random, float(people.fitness.min()), len(people))
         island._record()
@@ -38,12 +49,12 @@ class Island:
         room = params.population - params.elite
         step = room if params.replacement == "generational" else min(params.replaced, room)
         for _ in range(-(-room // step)):
-            self.admit(self._children(species, params, step), species)
+            self.admit(self._children(species, params, step), species, params)
         self._record()
 
-    def admit(self, newcomers: Scored, species: Species) -> None:
+    def admit(self, newcomers: Scored, species: Species, params: Evolving) -> None:
         """They replace the worst, and rank above their equals, so that a plateau is explored."""
-        staying = self.people[: len(self.people) - len(newcomers)]
+        staying = self.people[: params.population - len(newcomers)]
         self.people = Scored.joined(newcomers, staying).ranked(species.shuns_clones)
         self.lowest = min(self.lowest, float(self.people.fitness.min()))
         if self.people.merit > self.best.merit:

@@ -39,7 +39,11 @@ class Species(ABC):
 
     @abstractmethod
     def create(self, count: int, random: Generator) -> Genomes:
-        """The first generation."""
+        """The first generation, or under a time budget the first few of it."""
+
+    def create_more(self, count: int, random: Generator) -> Genomes:
+        """A further lot of the first generation."""
+        return self.create(count, random)
 
     @abstractmethod
     def breed(self, parents: Genomes, mothers: Ints, fathers: Ints, random: Generator) -> Genomes:

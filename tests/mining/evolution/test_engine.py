@@ -116,7 +116,7 @@ def test_migrants_replace_the_worst_of_the_next_island():
     species, params = Ones(400), Crossing(population=7)
     islands = [Island.found(species, params, [number]) for number in range(3)]
     before = [island.people.fitness.tolist() for island in islands]
-    migrate(islands, species, 2)
+    migrate(islands, species, params)
     for number, island in enumerate(islands):
         expected = sorted(before[number][:5] + before[number - 1][:2], reverse=True)
         assert island.people.fitness.tolist() == expected
@@ -124,9 +124,9 @@ def test_migrants_replace_the_worst_of_the_next_island():
 
 def test_migration_follows_its_schedule(monkeypatch):
     seen = []
-    monkeypatch.setattr(engine, "migrate", lambda i, _, n: seen.append((i[0].generation, n)))
+    monkeypatch.setattr(engine, "migrate", lambda i, *_: seen.append(i[0].generation))
     _, history, _ = evolve(population=8, generations=18, islands=3, migration_interval=4)
-    assert seen == [(4, 2), (8, 2), (12, 2), (16, 2)]
+    assert seen == [4, 8, 12, 16]
     assert [(row["island"], row["generation"]) for row in history] == [
         (island, generation) for island in range(3) for generation in range(19)
     ]
@@ -137,6 +137,21 @@ def test_a_run_stops_at_a_stall_or_a_time_budget():
     assert summary["stopped_by"] == "stall"
     assert sum(row["best"] == history[-1]["best"] for row in history) == 8
     assert evolve(generations=1_000_000, time_budget=0.05)[2]["stopped_by"] == "time_budget"
+
+
+@pytest.mark.parametrize("islands", [1, 3])
+def test_a_time_budget_also_bounds_the_first_generation(islands):
+    outcome, _, summary = evolve(population=5000, islands=islands, time_budget=1e-9)
+    assert summary == {"generations": 0, "evaluations": 2 * islands, "stopped_by": "time_budget"}
+    assert len(outcome.best) == 1
+    assert len(evolve(population=21, generations=1, time_budget=1e6)[0].last) == 21
+
+
+def test_an_island_that_was_left_short_fills_up_when_it_resumes():
+    species, params = Ones(), Crossing(population=9)
+    island = Island.found(species, params, [0], deadline=0)
+    island.advance(species, params)
+    assert len(island.people) == 9
 
 
 def through_json(parcel):
