@@ -1,9 +1,10 @@
 """The rows that a rule covers, as a bitset."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.random import Generator
+from numpy.typing import NDArray
 
 from filone.arrays import Floats, Ints
 from filone.mining.compiled.bits import popcount
@@ -19,8 +20,8 @@ from filone.mining.evolution.rules.genes import (
 from filone.mining.evolution.rules.grid import WORD, Grid
 from filone.mining.evolution.rules.levels import MOST_CUTS
 
-COVER, SPARE, GOOD, BAD, LEFT, RIGHT = range(6)  # a bench's bitsets
-FIRST_RULE = 6  # and after those, a cover for each rule
+COVER, SPARE, OWN, GOOD, BAD, LEFT, RIGHT, REACHING = range(8)  # a bench's bitsets
+FIRST_RULE = 8  # and after those, a cover for each rule
 NO_ROW = -1
 
 
@@ -37,7 +38,7 @@ class Bench(NamedTuple):
 
 
 @lean_kernel
-def copy(source: Ints, target: Ints) -> None:
+def copy(source: NDArray[Any], target: NDArray[Any]) -> None:
     for place in range(len(source)):
         target[place] = source[place]
 
@@ -79,11 +80,9 @@ def cover(grid: Grid, rule: Ints, among: Ints, rows: Ints, spare: Ints) -> None:
 
 
 @lean_kernel
-def claim(rows: Ints, left: Ints, claimed: Ints) -> None:
-    """Moves those of the rows that are still `left` into `claimed`."""
-    for word in range(len(left)):
-        claimed[word] = left[word] & rows[word]
-        left[word] ^= claimed[word]
+def strike(rows: Ints, among: Ints) -> None:
+    for word in range(len(among)):
+        among[word] &= ~rows[word]
 
 
 @lean_kernel
@@ -95,9 +94,27 @@ def count(rows: Ints) -> int:
 
 
 @lean_kernel
-def count_classes(grid: Grid, rows: Ints, counts: Ints) -> None:
-    for label in range(len(counts)):
-        counts[label] = count(rows[grid.class_starts[label] : grid.class_starts[label + 1]])
+def count_both(some: Ints, others: Ints) -> int:
+    total = 0
+    for word in range(len(some)):
+        total += popcount(some[word] & others[word])
+    return total
+
+
+@lean_kernel
+def count_class(grid: Grid, label: int, rows: Ints) -> int:
+    return count(rows[grid.class_starts[label] : grid.class_starts[label + 1]])
+
+
+@lean_kernel
+def commonest(grid: Grid, rows: Ints) -> tuple[int, int]:
+    """The class, and how many have it."""
+    best = most = 0
+    for label in range(len(grid.class_starts) - 1):
+        own = count_class(grid, label, rows)
+        if own > most:
+            best, most = label, own
+    return best, most
 
 
 @lean_kernel
@@ -126,3 +143,13 @@ def class_of(grid: Grid, row: int) -> int:
     while WORD * grid.class_starts[label + 1] <= row:
         label += 1
     return label
+
+
+@lean_kernel
+def take_highest(ranks: Floats) -> int:
+    """Its place. The next call finds the next highest."""
+    highest = 0
+    for place in range(len(ranks)):
+        highest = place if ranks[place] > ranks[highest] else highest
+    ranks[highest] = -np.inf
+    return highest

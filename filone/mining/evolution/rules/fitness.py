@@ -1,116 +1,151 @@
 """The terms of fitness, from counts. Compression is the share of the bits that it takes to tell
 every row's class which rules save, net of the bits that describe them."""
 
-from dataclasses import dataclass
-from typing import Any
+import math
+from typing import NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
-
-from filone.arrays import Bools, Floats, Ints
+from filone.arrays import Floats, Ints
+from filone.mining.compiled.kernel import lean_kernel
 from filone.mining.evolution.rules.genes import BITS, CONDITIONS, INTEREST
 from filone.mining.evolution.rules.grid import Survey
-from filone.mining.evolution.rules.lists import Tallies
-
-Counts = NDArray[Any]
 
 
-def ratio(part: Counts, whole: Counts | int) -> Floats:
-    """0/0 is 0."""
-    share: Floats = part / np.maximum(whole, 1)
-    return share
-
-
-def disorder(some: Counts, rows: Counts | int) -> Floats:
-    """The bits that it takes to tell which of the rows they are."""
-    others, whole = rows - some, np.maximum(rows, 1)
-    bits: Floats = some * np.log2(whole / np.maximum(some, 1))
-    bits += others * np.log2(whole / np.maximum(others, 1))
-    return bits
-
-
-def savings(hits: Ints, rows: Ints, prior: Floats) -> Floats:
-    """The bits saved by knowing a class's share of these rows; negated if it is below the prior."""
-    saved = -hits * np.log2(prior) - (rows - hits) * np.log2(1 - prior) - disorder(hits, rows)
-    signed: Floats = saved * np.sign(hits - prior * rows)
-    return signed
-
-
-@dataclass(frozen=True)
-class Criteria:
-    survey: Survey
+class Criteria(NamedTuple):
+    class_rows: Ints
+    class_interest: Floats
+    rows: int
+    classes: int  # those that have rows
+    attributes: int
     parsimony: float
-    compresses: bool = True  # or else the accuracy term is the textbook's
-    accuracy_weight: float = 1
-    comprehensibility_weight: float = 0
-    interest_weight: float = 0
-    most_rules: int = 1
+    rule_bits: float  # each rule names its class, and says that it is not the last
+    compresses: bool  # or else the accuracy term is the textbook's
+    weights: tuple[float, float, float]  # of accuracy, comprehensibility and interest
+    most_rules: int
 
-    def weighted(self, accuracy: Floats, conditions: Counts, interest: Floats) -> Floats:
-        return (
-            self.accuracy_weight * accuracy
-            + self.comprehensibility_weight * self.comprehensibility(conditions)
-            + self.interest_weight * interest
+    @classmethod
+    def of(
+        cls,
+        survey: Survey,
+        parsimony: float,
+        compresses: bool = True,
+        weights: tuple[float, float, float] = (1, 0, 0),
+        most_rules: int = 1,
+    ) -> "Criteria":
+        accuracy, brevity, interest = map(float, weights)
+        return cls(
+            survey.class_rows,
+            survey.class_interest,
+            survey.rows,
+            survey.classes,
+            survey.attributes,
+            float(parsimony),
+            math.log2(2 * len(survey.class_rows)),
+            compresses,
+            (accuracy, brevity, interest),
+            most_rules,
         )
 
-    def comprehensibility(self, conditions: Counts) -> Floats:
-        return 1 - ratio(conditions, self.survey.attributes)
 
-    def of_rules(self, counts: Ints, totals: Ints, traits: Floats) -> tuple[Floats, Bools]:
-        """By rule and by the class that it might have: its fitness, and whether it is any more
-        accurate than no rule. `counts` are those of its rows, out of `totals`."""
-        covered = counts.sum(axis=1, keepdims=True)
-        if self.compresses:
-            accuracy = self._compression_alone(counts, covered, totals, traits[:, BITS, None])
-            is_of_use = accuracy > 0
-        else:
-            accuracy = ratio(counts, covered) * ratio(counts, totals)
-            is_of_use = accuracy > totals / totals.sum()
-        interest = traits[:, INTEREST, None] + self.survey.class_interest
-        return self.weighted(accuracy, traits[:, CONDITIONS, None], interest), is_of_use
+@lean_kernel
+def comprehensibility(criteria: Criteria, conditions: float) -> float:
+    return 1 - conditions / max(criteria.attributes, 1)
 
-    def of_lists(self, tallies: Tallies) -> Floats:
-        rows, traits = self.survey.class_rows, tallies.traits
-        if self.compresses:
-            bits = self._error_bits(tallies.right.sum(axis=1))
-            bits += self._cost(traits[:, BITS], tallies.lengths)
-            accuracy = 1 - bits / self._error_bits(rows.max())
-        else:
-            by_class = ratio(tallies.right, tallies.given) * ratio(tallies.right, rows)
-            accuracy = by_class.sum(axis=1) / self.survey.classes
-        interest = traits[:, INTEREST] + tallies.concluded @ self.survey.class_interest
-        conditions = traits[:, CONDITIONS] / self.most_rules
-        return self.weighted(accuracy, conditions, ratio(interest, tallies.lengths))
 
-    def of_trees(
-        self, label: int, hits: Ints, covered: Ints, rules: Ints, traits: Floats
-    ) -> Floats:
-        """Of sets of rules for one class. The counts are by set, and by the rule that adds them."""
-        rows, own = self.survey.rows, self.survey.class_rows[label]
-        misses, uncovered = own - hits.sum(axis=1), rows - covered.sum(axis=1)
-        if not self.compresses:
-            fitness: Floats = (1 - misses / own) * (uncovered - misses) / (rows - own)
-            return fitness
-        prior = own / rows
-        saved = savings(hits, covered, prior).sum(axis=1) - savings(misses, uncovered, prior)
-        share: Floats = (saved - self._cost(traits[:, BITS], rules)) / disorder(own, rows)
-        return share
+@lean_kernel
+def weighted(criteria: Criteria, accuracy: float, conditions: float, interest: float) -> float:
+    of_accuracy, of_brevity, of_interest = criteria.weights
+    brevity = comprehensibility(criteria, conditions)
+    return of_accuracy * accuracy + of_brevity * brevity + of_interest * interest
 
-    def _compression_alone(self, hits: Ints, covered: Ints, totals: Ints, bits: Floats) -> Floats:
-        """As a share of what a rule for the whole class, and no more, would save."""
-        prior = totals.clip(1) / totals.sum()
-        saved = savings(hits, covered, prior) - self._cost(bits, 1)
-        share: Floats = saved / (totals.clip(1) * -np.log2(prior))
-        return share
 
-    def _error_bits(self, right: Counts) -> Floats:
-        """Which rows are wrong, and of which other class each is."""
-        rows, classes = self.survey.rows, self.survey.classes
-        errors = rows - np.maximum(right, rows / classes)
-        bits: Floats = disorder(errors, rows) + errors * np.log2(classes - 1)
-        return bits
+@lean_kernel
+def confidence_completeness(hits: int, covered: int, own: int) -> float:
+    return hits / covered * hits / own if hits else 0.0
 
-    def _cost(self, bits: Floats, rules: Ints | int) -> Floats:
-        """Each rule also names its class, and says that it is not the last."""
-        cost: Floats = self.parsimony * (bits + rules * np.log2(2 * len(self.survey.class_rows)))
-        return cost
+
+@lean_kernel
+def rule_fitness(
+    criteria: Criteria, label: int, hits: int, covered: int, own: int, rows: int, traits: Floats
+) -> tuple[float, bool]:
+    """And whether it is any more accurate than no rule. Of the `rows`, `own` have its class.
+
+    Compression is a share of what a rule for the whole class, and no more, would save.
+    """
+    if criteria.compresses:
+        own = max(own, 1)
+        saved = _claimed(hits, covered, own / rows) - _cost(criteria, traits, 1)
+        accuracy, of_no_rule = saved / (own * math.log2(rows / own)), 0.0
+    else:
+        accuracy, of_no_rule = confidence_completeness(hits, covered, own), own / rows
+    interest = traits[INTEREST] + criteria.class_interest[label]
+    return weighted(criteria, accuracy, traits[CONDITIONS], interest), accuracy > of_no_rule
+
+
+@lean_kernel
+def list_compression(criteria: Criteria, right: int, rules: int, traits: Floats) -> float:
+    commonest = 0
+    for rows in criteria.class_rows:
+        commonest = max(commonest, rows)
+    bits = _error_bits(criteria, right) + _cost(criteria, traits, rules)
+    return 1 - bits / _error_bits(criteria, commonest)
+
+
+@lean_kernel
+def list_fitness(criteria: Criteria, accuracy: float, rules: int, traits: Floats) -> float:
+    """`traits` are summed over the rules, and include the interest of their classes."""
+    conditions = traits[CONDITIONS] / criteria.most_rules
+    return weighted(criteria, accuracy, conditions, traits[INTEREST] / max(rules, 1))
+
+
+@lean_kernel
+def tree_fitness(
+    criteria: Criteria, label: int, hits: Ints, covered: Ints, traits: Floats
+) -> float:
+    """Of a set of rules for one class. The counts are by the rule that adds them."""
+    rows, own = criteria.rows, int(criteria.class_rows[label])
+    misses, uncovered, saved = own, rows, -_cost(criteria, traits, len(hits))
+    for rule in range(len(hits)):
+        misses, uncovered = misses - hits[rule], uncovered - covered[rule]
+        saved += _claimed(hits[rule], covered[rule], own / rows)
+    if not criteria.compresses:
+        return (1 - misses / own) * (uncovered - misses) / (rows - own)
+    return (saved - _savings(misses, uncovered, own / rows)) / disorder(own, rows)
+
+
+@lean_kernel
+def disorder(some: float, rows: int) -> float:
+    """The bits that it takes to tell which of the rows they are."""
+    return -_surprise(some, rows) - _surprise(rows - some, rows)
+
+
+@lean_kernel
+def _surprise(seen: float, expected: float) -> float:
+    return seen * math.log2(seen / expected) if seen else 0.0
+
+
+@lean_kernel
+def _savings(hits: int, rows: int, prior: float) -> float:
+    """The bits saved by knowing a class's share of these rows; negated if it is below the prior."""
+    saved = _surprise(hits, rows * prior) + _surprise(rows - hits, rows * (1 - prior))
+    return saved if hits > rows * prior else -saved
+
+
+@lean_kernel
+def _claimed(hits: int, rows: int, prior: float) -> float:
+    """What a rule saves. It claims at least even odds, or else sweeping rules for rare classes
+    would score well, and then take the rows of every later rule."""
+    if 2 * hits >= rows or prior >= 0.5:
+        return _savings(hits, rows, prior)
+    return -hits * math.log2(2 * prior) - (rows - hits) * math.log2(2 - 2 * prior)
+
+
+@lean_kernel
+def _error_bits(criteria: Criteria, right: int) -> float:
+    """Which rows are wrong, and of which other class each is."""
+    errors = criteria.rows - max(right, criteria.rows / criteria.classes)
+    return disorder(errors, criteria.rows) + errors * math.log2(criteria.classes - 1)
+
+
+@lean_kernel
+def _cost(criteria: Criteria, traits: Floats, rules: int) -> float:
+    return float(criteria.parsimony * (traits[BITS] + rules * criteria.rule_bits))

@@ -16,7 +16,7 @@ from filone.mining.evolution.rules.grid import Survey, survey_of
 from filone.mining.evolution.rules.interest import Interest, Weights
 from filone.mining.evolution.rules.michigan import covering_lists
 from filone.mining.evolution.rules.params import GaRulesParams, GpRulesParams, RuleLearner
-from filone.mining.evolution.rules.pittsburgh import fittest_lists
+from filone.mining.evolution.rules.pittsburgh import RuleLists, fittest_list
 from filone.mining.evolution.rules.pruning import Pruner
 from filone.mining.evolution.rules.report import FittedGaRules, FittedGpRules
 from filone.mining.evolution.rules.settling import settled
@@ -28,37 +28,39 @@ _FITNESS = attrgetter("fitness")
 
 def fit_ga_rules(training: Labelled, params: GaRulesParams, context: Context) -> FittedGaRules:
     survey, evolution = _start(training, params, params.interest, context)
-    criteria = Criteria(
+    criteria = Criteria.of(
         survey,
         _parsimony(training, params, context),
         params.measure == "compression",
-        params.accuracy_weight,
-        params.comprehensibility_weight,
-        params.interest_weight,
+        (params.accuracy_weight, params.comprehensibility_weight, params.interest_weight),
         params.most_rules(len(survey.class_rows)),
     )
-    evolve = covering_lists if params.approach == "michigan" else fittest_lists
-    rules = _no_rules(survey)
+    rules, grid = _no_rules(survey), survey.grid
     if _can_learn(survey):
-        lists = evolve(criteria, params, evolution)
+        if params.approach == "michigan":
+            lists = covering_lists(grid, criteria, params, evolution)
+        else:
+            lists = [fittest_list(RuleLists(grid, criteria, params, context.threads), evolution)]
         reclassifies = params.prune and params.consequent != "encoded"
-        pruner = Pruner(criteria, reclassifies, one_value=False)
+        pruner = Pruner(grid, criteria, reclassifies, one_value=False)
         if params.prune:
             rules = _finished(lists, pruner, context, mends=params.approach == "michigan")
         else:
             rules = max(map(pruner.judged, lists), key=_FITNESS).rules
-    return FittedGaRules(settled(rules, survey, training), training, evolution, criteria)
+    return FittedGaRules(settled(rules, survey, training), training, evolution, grid, criteria)
 
 
 def fit_gp_rules(training: Labelled, params: GpRulesParams, context: Context) -> FittedGpRules:
     survey, evolution = _start(training, params, {}, context)
-    criteria = Criteria(
+    criteria = Criteria.of(
         survey, _parsimony(training, params, context), params.measure == "compression"
     )
-    trees = champions(criteria, params, evolution) if _can_learn(survey) else []
+    trees = []
+    if _can_learn(survey):
+        trees = champions(survey.grid, criteria, params, evolution, context.threads)
     rules = np.concatenate([_no_rules(survey), *(tree.rules for tree in trees)])
     if trees and params.prune:
-        pruner = Pruner(criteria, reclassifies=False, one_value=True)
+        pruner = Pruner(survey.grid, criteria, reclassifies=False, one_value=True)
         rules = _finished([rules], pruner, context, mends=False)
     return FittedGpRules(settled(rules, survey, training), training, evolution, trees)
 
@@ -72,7 +74,7 @@ def _start(
 
 def _finished(lists: list[Ints], pruner: Pruner, context: Context, *, mends: bool) -> Ints:
     """The best of them, once pruned."""
-    pruner = replace(pruner, criteria=replace(pruner.criteria, compresses=True))
+    pruner = replace(pruner, criteria=pruner.criteria._replace(compresses=True))
     best = max(context.stage(0.9, 1).map(pruner.pruned, lists, "Pruning"), key=_FITNESS)
     return (pruner.mended(best, np.random.default_rng([context.seed, 4])) if mends else best).rules
 

@@ -1,4 +1,4 @@
-"""A tree of rules for each class, evolved one class at a time."""
+"""A tree of rules for each class, each evolved by itself."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -9,8 +9,18 @@ from numpy.random import Generator
 from filone.arrays import Floats, Ints
 from filone.mining.compiled.kernel import lean_kernel
 from filone.mining.evolution.engine import Evolution
-from filone.mining.evolution.rules.covers import COVER, FIRST_RULE, LEFT, Bench, claim, copy, count
-from filone.mining.evolution.rules.fitness import Criteria
+from filone.mining.evolution.rules.covers import (
+    FIRST_RULE,
+    LEFT,
+    Bench,
+    copy,
+    count,
+    count_both,
+    count_class,
+    strike,
+    take_highest,
+)
+from filone.mining.evolution.rules.fitness import Criteria, tree_fitness
 from filone.mining.evolution.rules.genes import CONDITIONS, add_traits
 from filone.mining.evolution.rules.grid import Grid
 from filone.mining.evolution.rules.lists import cover_each
@@ -22,10 +32,11 @@ from filone.mining.evolution.rules.tree_operators import (
     prune,
     regrow,
     retune,
-    take_highest,
 )
 from filone.mining.evolution.rules.trees import read_rules
+from filone.mining.evolution.rules.tuning import any_boldness, any_stakes
 from filone.mining.evolution.species import NO_FATHER, Genomes, Scores, Species
+from filone.threads import Threads
 
 FIRST_REGROWTHS = 3  # that make a planted tree one of the first generation
 GROWING_AGAIN = 0.4  # a rule that is too general can give way only to several at once
@@ -48,6 +59,7 @@ class Champion(NamedTuple):
 
 @dataclass(frozen=True)
 class RuleTrees(Species):
+    grid: Grid
     criteria: Criteria
     params: GpRulesParams
     label: int
@@ -60,7 +72,7 @@ class RuleTrees(Species):
         _plant_each(grid, trees, self.label, bench, random)
         rates = Rates(1.0, 0.0, self.params.tuning_rate)
         for _ in range(FIRST_REGROWTHS):
-            _vary_each(grid, trees, self.label, rates, bench, nursery, random)
+            _vary_each(grid, self.criteria, trees, self.label, rates, bench, nursery, random)
         return (trees,)
 
     def breed(self, parents: Genomes, mothers: Ints, fathers: Ints, random: Generator) -> Genomes:
@@ -68,17 +80,15 @@ class RuleTrees(Species):
         children = trees[mothers]
         _cross_each(trees, mothers, fathers, children, random)
         rates = Rates(params.mutation_rate, params.pruning_rate, params.tuning_rate)
-        _vary_each(grid, children, self.label, rates, bench, nursery, random)
+        _vary_each(grid, self.criteria, children, self.label, rates, bench, nursery, random)
         return (children,)
 
     def score(self, genomes: Genomes) -> Scores:
         (trees,), (grid, bench, nursery) = genomes, self._workplace()
-        counts = np.zeros((2, len(trees), len(nursery.rules)), np.int64)
-        rules, traits = np.empty(len(trees), np.int64), np.zeros((len(trees), 3))
-        _count_each(grid, trees, self.label, counts, rules, traits, bench, nursery)
-        hits, covered = counts[:, :, : rules.max()]
-        complexity = 2 * (rules + traits[:, CONDITIONS])
-        return Scores(self.criteria.of_trees(self.label, hits, covered, rules, traits), complexity)
+        fitness, traits = np.empty(len(trees)), np.zeros((len(trees), 3))
+        rules = np.empty(len(trees), np.int64)
+        _score_each(grid, self.criteria, trees, self.label, fitness, rules, traits, bench, nursery)
+        return Scores(fitness, 2 * (rules + traits[:, CONDITIONS]))
 
     def rules_of(self, tree: Ints) -> Ints:
         grid, _, nursery = self._workplace()
@@ -87,20 +97,25 @@ class RuleTrees(Species):
         return rules
 
     def _workplace(self) -> tuple[Grid, Bench, Nursery]:
-        grid = self.criteria.survey.grid
-        nursery = Nursery.of(grid, self.params.max_size + 1)
-        return grid, Bench.of(grid, len(nursery.rules)), nursery
+        nursery = Nursery.of(self.grid, self.params.max_size + 1)
+        return self.grid, Bench.of(self.grid, len(nursery.rules)), nursery
 
 
-def champions(criteria: Criteria, params: GpRulesParams, evolution: Evolution) -> list[Champion]:
+def champions(
+    grid: Grid, criteria: Criteria, params: GpRulesParams, evolution: Evolution, threads: Threads
+) -> list[Champion]:
     """The fittest first, and of equals the least complex. A run has the number of its class."""
-    labels, found = np.flatnonzero(criteria.survey.class_rows).tolist(), []
-    for done, label in enumerate(labels):
-        species = RuleTrees(criteria, params, label)
-        best = evolution.run(species, label, (done / len(labels), (done + 1) / len(labels))).best
+    labels = np.flatnonzero(criteria.class_rows).tolist()
+
+    def champion(turn: int) -> Champion:
+        label, share = labels[turn], (turn / len(labels), (turn + 1) / len(labels))
+        species = RuleTrees(grid, criteria, params, label)
+        best = evolution.run(species, label, share).best
         rules = species.rules_of(best.genomes[0][0])
-        found.append(Champion(label, float(best.fitness[0]), int(best.size[0]), rules))
-    return sorted(found, key=lambda champion: (-champion.fitness, champion.complexity))
+        return Champion(label, float(best.fitness[0]), int(best.size[0]), rules)
+
+    found = threads.map(champion, range(len(labels)))
+    return sorted(found, key=lambda each: (-each.fitness, each.complexity))
 
 
 @lean_kernel
@@ -121,6 +136,7 @@ def _cross_each(
 @lean_kernel
 def _vary_each(
     grid: Grid,
+    criteria: Criteria,
     trees: Ints,
     label: int,
     rates: Rates,
@@ -131,41 +147,44 @@ def _vary_each(
     for number in range(len(trees)):
         tree, tunes = trees[number], random.random() < rates.tuning
         if random.random() < rates.pruning:
-            prune(grid, tree, label, bench, nursery.ranks, random)
+            prune(grid, criteria, tree, label, bench, nursery.ranks, random)
+        stakes = any_stakes(criteria, any_boldness(random), True, random)
         grows = random.random() < rates.mutation
         if tunes and not grows:
-            retune(grid, tree, label, bench, nursery, random)
+            retune(grid, tree, label, stakes, bench, nursery, random)
         while grows:
-            regrow(grid, tree, label, tunes, bench, nursery, random)
+            regrow(grid, tree, label, tunes, stakes, bench, nursery, random)
             grows = random.random() < GROWING_AGAIN
 
 
 @lean_kernel
-def _count_each(
+def _score_each(
     grid: Grid,
+    criteria: Criteria,
     trees: Ints,
     label: int,
-    counts: Ints,
+    fitness: Floats,
     lengths: Ints,
     traits: Floats,
     bench: Bench,
     nursery: Nursery,
 ) -> None:
-    """By tree and rule, the purest rule first: the rows that it adds, of the class and in all."""
-    left, added, purities = bench.sets[LEFT], bench.sets[COVER], nursery.ranks
+    """A row counts for the purest rule that covers it."""
+    left, purities, hits, added = bench.sets[LEFT], nursery.ranks, nursery.hits, nursery.covered
     start, stop = grid.class_starts[label], grid.class_starts[label + 1]
     for number in range(len(trees)):
         length = lengths[number] = read_rules(grid, trees[number], nursery.rules, nursery.tops)
         cover_each(grid, nursery.rules[:length], bench)
         for index in range(length):
             rows = bench.sets[FIRST_RULE + index]
-            purities[index] = count(rows[start:stop]) / (count(rows) + 1)
+            purities[index] = count_class(grid, label, rows) / (count(rows) + 1)
             add_traits(grid, nursery.rules[index], traits[number])
         copy(grid.everyone, left)
         for rank in range(length):
-            index = take_highest(purities[:length])
-            claim(bench.sets[FIRST_RULE + index], left, added)
-            counts[0, number, rank], counts[1, number, rank] = (
-                count(added[start:stop]),
-                count(added),
-            )
+            rows = bench.sets[FIRST_RULE + take_highest(purities[:length])]
+            hits[rank] = count_both(rows[start:stop], left[start:stop])
+            added[rank] = count_both(rows, left)
+            strike(rows, left)
+        fitness[number] = tree_fitness(
+            criteria, label, hits[:length], added[:length], traits[number]
+        )

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.random import Generator
 
 from filone.arrays import Floats, Ints
-from filone.mining.compiled.bits import popcount
+from filone.mining.compiled.bits import lowest_bit, popcount
 from filone.mining.compiled.kernel import lean_kernel
 from filone.mining.evolution.rules.grid import Grid
 from filone.mining.evolution.rules.levels import GAP
@@ -33,16 +33,6 @@ def below(count: int, random: Generator) -> int:
 def bounds(gene: int) -> tuple[int, int]:
     """Where only gaps pass, the highest is 0."""
     return gene % HIGH // LOW, gene // HIGH
-
-
-@lean_kernel
-def admits(column: Column, gene: int, level: int) -> bool:
-    if gene == EMPTY:
-        return True
-    if not column["ordered"] or level == GAP:
-        return bool(gene >> level & 1)
-    low, high = bounds(gene)
-    return (low <= level <= high) != bool(gene & OUTSIDE)
 
 
 @lean_kernel
@@ -82,12 +72,12 @@ def bits_of(grid: Grid, place: int, gene: int) -> float:
         if cuts == 2:  # the narrower a window, the more places it has to be lucky in
             bits += math.log2(column["top"] / (high - low + 1))
         return float(bits + column["present"] + cuts * (1 + math.log2(column["top"])))
-    passing = values = 0.0
-    for level in range(column["top"] + 1):
-        count = grid.levels[column["start"] + level]["values"]
-        values += count * (column["present"] >> level & 1)
-        passing += count * (gene >> level & 1)
-    listed = max(min(passing, values - passing), 1.0)
+    values, side, failing = float(column["values"]), 0.0, column["present"] & ~gene
+    levels = gene if popcount(gene) < popcount(failing) else failing
+    while levels:
+        side += grid.levels[column["start"] + lowest_bit(np.uint64(levels))]["values"]
+        levels &= levels - 1
+    listed = max(min(side, values - side), 1.0)
     return bits + listed * math.log2(math.e * values / listed)
 
 
@@ -98,11 +88,13 @@ def add_traits(grid: Grid, rule: Ints, traits: Floats) -> None:
         gene, column = rule[place], grid.columns[place]
         if gene == EMPTY:
             continue
+        traits[CONDITIONS] += 1
+        traits[BITS] += bits_of(grid, place, gene)
+        if not column["interests"]:
+            continue
         passing, interest = 1 if column["ordered"] else gene, 0.0
         for level in range(1 if column["ordered"] else column["top"] + 1):
             interest += grid.levels[column["start"] + level]["interest"] * (passing >> level & 1)
-        traits[CONDITIONS] += 1
-        traits[BITS] += bits_of(grid, place, gene)
         traits[INTEREST] += interest / popcount(passing)
 
 

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from filone.arrays import Floats, Ints
 from filone.data.labelled import Labelled
-from filone.mining.classification.folds import held_out
+from filone.mining.classification.folds import held_out, shuffled_by_class
 from filone.mining.context import Context
 from filone.mining.evolution.rules.interest import Interest
 from filone.mining.evolution.rules.levels import (
@@ -33,7 +33,9 @@ COLUMN = np.dtype(
         ("top", np.int64),  # its last level
         ("present", np.int64),  # a bit for each level that has rows; if ordered, only the gap's
         ("odds", np.float64),  # the chance that it or an earlier column is drawn
+        ("values", np.float64),  # of the levels that are present
         ("ordered", np.bool_),
+        ("interests", np.bool_),  # whether any level does
     ],
     align=True,
 )
@@ -41,7 +43,7 @@ LEVEL = np.dtype([("values", np.float64), ("interest", np.float64)])
 
 
 class Grid(NamedTuple):
-    """Rows are in order of class, and each class starts a word."""
+    """Rows are in order of class, and shuffled within it. Each class starts a word."""
 
     columns: NDArray[Any]  # of COLUMN
     levels: NDArray[Any]  # of LEVEL
@@ -49,6 +51,30 @@ class Grid(NamedTuple):
     cells: NDArray[np.uint8]  # by column and row, the level
     class_starts: Ints  # in words
     everyone: Ints  # the bitset of all rows, without the padding
+
+    @classmethod
+    def of(
+        cls, columns: NDArray[Any], levels: NDArray[Any], cells: NDArray[np.uint8], class_rows: Ints
+    ) -> "Grid":
+        """From the cells of rows that are in order of class."""
+        class_starts = np.append(0, np.cumsum(-(-class_rows // WORD)))
+        padding = WORD * class_starts[:-1] - (np.cumsum(class_rows) - class_rows)
+        places, width = np.arange(cells.shape[1]) + np.repeat(padding, class_rows), class_starts[-1]
+        words, bits = places // WORD, 1 << places % WORD
+        up_to, everyone = np.zeros((len(levels), width), np.int64), np.zeros(width, np.int64)
+        np.add.at(everyone, words, bits)
+        for column, own in zip(columns, cells, strict=True):
+            sets = up_to[column["start"] :][: column["top"] + 1]
+            np.add.at(sets.reshape(-1), own.astype(np.int64) * width + words, bits)
+            np.cumsum(sets, axis=0, out=sets)
+        padded = np.zeros((len(columns), WORD * width), np.uint8)
+        padded[:, places] = cells
+        return cls(columns, levels, up_to, padded, class_starts, everyone)
+
+    def only(self, rows: Ints, class_rows: Ints) -> "Grid":
+        """With shorter bitsets, for just those rows. Genes mean what they did."""
+        chosen = np.unpackbits(rows.view(np.uint8), bitorder="little").view(bool)
+        return self.of(self.columns, self.levels, self.cells[:, chosen], class_rows)
 
 
 @dataclass(frozen=True)
@@ -94,8 +120,10 @@ def survey_of(training: Labelled, interest: Interest, context: Context) -> Surve
         useful = sorted(useful[:MOST_COLUMNS])
     chosen, counts = [scales[column] for column in useful], sample.class_counts()
     levels = [_levels(scales[column], column, interest) for column in useful]
-    odds = _odds(np.array(gains)[useful])
-    grid = _grid(chosen, [cells[column] for column in useful], levels, odds, sample)
+    order = shuffled_by_class(sample.classes, np.random.default_rng([context.seed, 5]))
+    ordered = np.array(cells)[useful][:, order]
+    columns = _columns(chosen, levels, ordered, _odds(np.array(gains)[useful]))
+    grid = Grid.of(columns, np.concatenate([np.empty(0, LEVEL), *levels]), ordered, counts)
     return Survey(grid, useful, chosen, counts, interest.of_classes(), len(scales))
 
 
@@ -145,35 +173,16 @@ def _odds(gains: Floats) -> Floats:
     return odds / odds[-1:]
 
 
-def _grid(
-    scales: list[Cuts | Groups],
-    cells: list[NDArray[np.uint8]],
-    levels: list[NDArray[Any]],
-    odds: Floats,
-    sample: Labelled,
-) -> Grid:
-    counts, order = sample.class_counts(), sample.classes.argsort(kind="stable")
-    class_starts = np.append(0, np.cumsum(-(-counts // WORD)))
-    padding = WORD * class_starts[:-1] - (np.cumsum(counts) - counts)
-    places = np.arange(len(sample)) + np.repeat(padding, counts)
-    words, bits = places // WORD, 1 << places % WORD
-    grid = Grid(
-        np.zeros(len(scales), COLUMN),
-        np.concatenate([np.empty(0, LEVEL), *levels]),
-        np.zeros((sum(map(len, levels)), class_starts[-1]), np.int64),
-        np.zeros((len(scales), WORD * class_starts[-1]), np.uint8),
-        class_starts,
-        np.zeros(class_starts[-1], np.int64),
-    )
-    np.add.at(grid.everyone, words, bits)
-    start = 0
-    for column, scale in enumerate(scales):
-        grid.cells[column, places] = own = cells[column][order]
-        sets = grid.up_to[start : start + scale.levels]
-        np.add.at(sets.reshape(-1), own.astype(np.int64) * len(grid.everyone) + words, bits)
-        ordered = isinstance(scale, Cuts)
-        present = (1 << np.flatnonzero((sets[:1] if ordered else sets).any(axis=1))).sum()
-        grid.columns[column] = (start, scale.levels - 1, present, odds[column], ordered)
-        np.cumsum(sets, axis=0, out=sets)
-        start += scale.levels
-    return grid
+def _columns(
+    scales: list[Cuts | Groups], levels: list[NDArray[Any]], cells: NDArray[np.uint8], odds: Floats
+) -> NDArray[Any]:
+    columns, start = np.zeros(len(scales), COLUMN), 0
+    for column, own in enumerate(levels):
+        ordered, rows = isinstance(scales[column], Cuts), np.bincount(cells[column])
+        present = np.flatnonzero(rows[:1] if ordered else rows)
+        columns[column] = (
+            *(start, len(own) - 1, (1 << present).sum(), odds[column]),
+            *(own["values"][present].sum(), ordered, own["interest"].any()),
+        )
+        start += len(own)
+    return columns

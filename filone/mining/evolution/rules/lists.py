@@ -1,10 +1,10 @@
 """Decision lists: the first rule that covers a row decides it, and the commonest class the rest."""
 
-from typing import NamedTuple
-
 import numpy as np
+from numpy.random import Generator
 
 from filone.arrays import Floats, Ints
+from filone.mining.compiled.bits import popcount
 from filone.mining.compiled.kernel import lean_kernel
 from filone.mining.evolution.rules.covers import (
     BAD,
@@ -12,77 +12,110 @@ from filone.mining.evolution.rules.covers import (
     FIRST_RULE,
     GOOD,
     LEFT,
+    NO_ROW,
+    REACHING,
     RIGHT,
     SPARE,
     Bench,
-    claim,
+    any_row,
+    commonest,
     copy,
     count,
-    count_classes,
+    count_class,
     cover,
+    strike,
     take_sides,
 )
-from filone.mining.evolution.rules.genes import add_traits
-from filone.mining.evolution.rules.grid import Grid
+from filone.mining.evolution.rules.fitness import (
+    Criteria,
+    confidence_completeness,
+    list_compression,
+    list_fitness,
+)
+from filone.mining.evolution.rules.genes import CONDITIONS, INTEREST, add_traits
+from filone.mining.evolution.rules.grid import WORD, Grid
+from filone.mining.evolution.rules.tuning import seed
+
+NOWHERE = -1  # in a list
 
 
-class Tallies(NamedTuple):
-    """By list."""
-
-    right: Ints  # by class, the rows that are rightly given it
-    given: Ints  # by class, all that are
-    concluded: Ints  # by class, the rules
-    traits: Floats  # summed over the rules
-    lengths: Ints
-
-    @classmethod
-    def blank(cls, lengths: Ints, classes: int) -> "Tallies":
-        right, given, concluded = np.zeros((3, len(lengths), classes), np.int64)
-        return cls(right, given, concluded, np.zeros((len(lengths), 3)), lengths)
-
-
-@lean_kernel
-def tally(
-    grid: Grid, lists: Ints, leanings: Floats, tallies: Tallies, bench: Bench, counts: Ints
-) -> None:
-    """Drops the rules that decide no row, and leaves the last list's covers on the bench.
+def list_scores(
+    grid: Grid, criteria: Criteria, lists: Ints, lengths: Ints, leanings: Floats
+) -> tuple[Floats, Floats]:
+    """The fitness and the conditions of each. Drops the rules that decide no row.
 
     A rule's class becomes the one whose rows count most, by `leanings`; with none, it stays.
     """
-    decided, left = bench.sets[COVER], bench.sets[LEFT]
-    for number in range(len(lists)):
-        rules, kept = lists[number], 0
-        copy(grid.everyone, left)
-        for index in range(tallies.lengths[number]):
-            rule, rows = rules[kept], bench.sets[FIRST_RULE + kept]
-            copy(rules[index], rule)
-            cover(grid, rule, grid.everyone, rows, bench.sets[SPARE])
-            claim(rows, left, decided)
-            count_classes(grid, decided, counts)
-            total, label = 0, rule[-1]
-            for other in range(len(counts)):
-                total += counts[other]
-                if counts[other] * leanings[other] > counts[label] * leanings[label]:
-                    label = other
-            if total:
-                rule[-1], kept = label, kept + 1
-                tallies.right[number, label] += counts[label]
-                tallies.given[number, label] += total
-                tallies.concluded[number, label] += 1
-                add_traits(grid, rule, tallies.traits[number])
-        tallies.lengths[number] = kept
-        label = _commonest(grid, left, counts)
-        tallies.right[number, label] += counts[label]
-        tallies.given[number, label] += count(left)
+    fitness, traits = np.empty(len(lists)), np.zeros((len(lists), 3))
+    by_class = np.zeros((len(lists), 2, len(leanings)), np.int64)
+    _score_each(grid, criteria, lists, lengths, leanings, fitness, traits, by_class, Bench.of(grid))
+    return fitness, traits[:, CONDITIONS]
 
 
 @lean_kernel
-def _commonest(grid: Grid, rows: Ints, counts: Ints) -> int:
-    count_classes(grid, rows, counts)
-    best = 0
-    for label in range(len(counts)):
-        best = label if counts[label] > counts[best] else best
-    return best
+def _score_each(
+    grid: Grid,
+    criteria: Criteria,
+    lists: Ints,
+    lengths: Ints,
+    leanings: Floats,
+    fitness: Floats,
+    traits: Floats,
+    by_class: Ints,
+    bench: Bench,
+) -> None:
+    for number in range(len(lists)):
+        rules, right, given = lists[number], by_class[number, 0], by_class[number, 1]
+        length = _tally(grid, rules[: lengths[number]], leanings, right, given, bench)
+        for index in range(length):
+            add_list_traits(grid, criteria, rules[index], traits[number])
+        hits, accuracy = 0, 0.0
+        for label in range(len(right)):
+            own = criteria.class_rows[label]
+            hits += right[label]
+            accuracy += confidence_completeness(right[label], given[label], own) / criteria.classes
+        if criteria.compresses:
+            accuracy = list_compression(criteria, hits, length, traits[number])
+        fitness[number] = list_fitness(criteria, accuracy, length, traits[number])
+        lengths[number] = length
+
+
+@lean_kernel
+def _tally(
+    grid: Grid, rules: Ints, leanings: Floats, right: Ints, given: Ints, bench: Bench
+) -> int:
+    """By class, the rows that are rightly given it and all that are. Returns the rules kept."""
+    decided, left, kept = bench.sets[COVER], bench.sets[LEFT], 0
+    copy(grid.everyone, left)
+    most_leaning = 0.0
+    for leaning in leanings:
+        most_leaning = max(most_leaning, leaning)
+    for index in range(len(rules)):
+        rule = rules[kept]
+        copy(rules[index], rule)
+        cover(grid, rule, left, decided, bench.sets[SPARE])
+        strike(decided, left)
+        total, label = count(decided), rule[-1]
+        hits = count_class(grid, label, decided)
+        is_in_doubt = (total - hits) * most_leaning > hits * leanings[label]
+        for other in range(len(leanings) if is_in_doubt else 0):
+            rivals = count_class(grid, other, decided)
+            if rivals * leanings[other] > hits * leanings[label]:
+                label, hits = other, rivals
+        if total:
+            rule[-1], kept = label, kept + 1
+            right[label] += hits
+            given[label] += total
+    label, hits = commonest(grid, left)
+    right[label] += hits
+    given[label] += count(left)
+    return kept
+
+
+@lean_kernel
+def add_list_traits(grid: Grid, criteria: Criteria, rule: Ints, traits: Floats) -> None:
+    add_traits(grid, rule, traits)
+    traits[INTEREST] += criteria.class_interest[rule[-1]]
 
 
 @lean_kernel
@@ -92,8 +125,9 @@ def cover_each(grid: Grid, rules: Ints, bench: Bench) -> None:
 
 
 @lean_kernel
-def judge_without(grid: Grid, rules: Ints, absent: int, bench: Bench, counts: Ints) -> None:
-    """Marks as RIGHT the rows that the other rules get right. Their covers are on the bench."""
+def judge_without(grid: Grid, rules: Ints, absent: int, bench: Bench) -> None:
+    """Marks as RIGHT the rows that the other rules or the default get right, and as LEFT those of
+    the default. The rules' covers are on the bench."""
     left, right = bench.sets[LEFT], bench.sets[RIGHT]
     copy(grid.everyone, left)
     right[:] = 0
@@ -102,23 +136,59 @@ def judge_without(grid: Grid, rules: Ints, absent: int, bench: Bench, counts: In
             rows, label = bench.sets[FIRST_RULE + index], rules[index, -1]
             for word in range(grid.class_starts[label], grid.class_starts[label + 1]):
                 right[word] |= left[word] & rows[word]
-            for word in range(len(left)):
-                left[word] &= ~rows[word]
-    label = _commonest(grid, left, counts)
+            strike(rows, left)
+    label = commonest(grid, left)[0]
     for word in range(grid.class_starts[label], grid.class_starts[label + 1]):
         right[word] |= left[word]
 
 
 @lean_kernel
 def stake(grid: Grid, index: int, label: int, bench: Bench) -> None:
-    """For a rule at that place: the rows that it would put right are GOOD, and put wrong, BAD."""
-    left, right, good, bad = bench.sets[LEFT], bench.sets[RIGHT], bench.sets[GOOD], bench.sets[BAD]
-    copy(grid.everyone, left)
+    """Of the rows REACHING a rule at that place, those that it would put right are GOOD, and those
+    that it would put wrong, BAD."""
+    reaching, right = bench.sets[REACHING], bench.sets[RIGHT]
+    good, bad = bench.sets[GOOD], bench.sets[BAD]
+    copy(grid.everyone, reaching)
     for earlier in range(index):
-        rows = bench.sets[FIRST_RULE + earlier]
-        for word in range(len(left)):
-            left[word] &= ~rows[word]
-    take_sides(grid, label, left, bench)
-    for word in range(len(left)):
+        strike(bench.sets[FIRST_RULE + earlier], reaching)
+    take_sides(grid, label, reaching, bench)
+    for word in range(len(right)):
         good[word] &= ~right[word]
         bad[word] &= right[word]
+
+
+@lean_kernel
+def right_with(grid: Grid, rule: Ints, bench: Bench) -> int:
+    """The rows that the list gets right with this rule in the place that was last staked."""
+    decided, undecided = bench.sets[COVER], bench.sets[SPARE]
+    cover(grid, rule, bench.sets[REACHING], decided, undecided)
+    copy(bench.sets[LEFT], undecided)
+    strike(decided, undecided)
+    own = count_class(grid, rule[-1], decided)
+    return own + commonest(grid, undecided)[1] + _right_besides(decided, bench)
+
+
+@lean_kernel
+def _right_besides(decided: Ints, bench: Bench) -> int:
+    """By the other rules, the default aside."""
+    right, left, total = bench.sets[RIGHT], bench.sets[LEFT], 0
+    for word in range(len(right)):
+        total += popcount(right[word] & ~(decided[word] | left[word]))
+    return total
+
+
+@lean_kernel
+def seed_remedy(grid: Grid, length: int, rule: Ints, bench: Bench, random: Generator) -> int:
+    """A rule from a row that is not RIGHT. Stakes the place of the rule at fault and returns it."""
+    wrong = bench.sets[COVER]
+    copy(grid.everyone, wrong)
+    strike(bench.sets[RIGHT], wrong)
+    row = any_row(wrong, random)
+    if row == NO_ROW:
+        return NOWHERE
+    index = 0
+    while index < length and not bench.sets[FIRST_RULE + index, row // WORD] >> row % WORD & 1:
+        index += 1
+    seed(grid, rule, row, random)
+    stake(grid, index, rule[-1], bench)
+    return index

@@ -25,13 +25,13 @@ from filone.settings import MB
 
 Weight = Annotated[float, Field(ge=0, le=1e6)]
 
-PITTSBURGH_DEFAULTS = {"generations": 1000, "stall": 100, "crossover_rate": 0.3}
+PITTSBURGH_DEFAULTS = {"population": 24, "generations": 1000, "stall": 100, "crossover_rate": 0.3}
 INTEREST_WEIGHT = 0.2
 BYTES_A_WORD = 4 * 8  # of a genome: parents, children, and both as they are ranked
 
 
 class RuleLearner(Classifier, Crossing):
-    population: Population = 50
+    population: Population = 30
     tuning_rate: Rate = Field(
         0.7, description="The share of children in which one condition is set to its best."
     )
@@ -67,7 +67,7 @@ class GaRulesParams(RuleLearner):
         + ", ".join(f"`{name}` {value}" for name, value in PITTSBURGH_DEFAULTS.items()),
     )
     generations: Generations = 100
-    stall: Stall = 20
+    stall: Stall = 8
     crossover: StringCrossover = "two_point"
     mutation_rate: Rate | None = Field(
         None, description="Each gene's chance. By default, one gene of each child on average."
@@ -127,7 +127,7 @@ class GaRulesParams(RuleLearner):
 
 class GpRulesParams(RuleLearner):
     generations: Generations = 200
-    stall: Stall = 30
+    stall: Stall = 8
     crossover: Literal["subtree"] = "subtree"
     crossover_rate: CrossoverRate = 0.3
     mutation_rate: Rate = Field(0.5, description="The share of children that grow a new subtree.")

@@ -6,25 +6,26 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from filone.arrays import Floats, Ints
+from filone.arrays import Ints
 from filone.mining.compiled.kernel import lean_kernel
+from filone.mining.evolution.batches import batches, by_chance
 from filone.mining.evolution.engine import Evolution
-from filone.mining.evolution.rules.covers import (
-    FIRST_RULE,
-    LEFT,
-    NO_ROW,
-    RIGHT,
-    Bench,
-    any_row,
-    copy,
-)
+from filone.mining.evolution.rules.covers import Bench, copy
 from filone.mining.evolution.rules.fitness import Criteria
-from filone.mining.evolution.rules.genes import CONDITIONS, EMPTY, below, mutate
-from filone.mining.evolution.rules.grid import WORD, Grid, Survey
-from filone.mining.evolution.rules.lists import Tallies, cover_each, judge_without, stake, tally
+from filone.mining.evolution.rules.genes import EMPTY, below, mutate
+from filone.mining.evolution.rules.grid import Grid
+from filone.mining.evolution.rules.lists import (
+    NOWHERE,
+    cover_each,
+    judge_without,
+    list_scores,
+    seed_remedy,
+    stake,
+)
 from filone.mining.evolution.rules.params import GaRulesParams
-from filone.mining.evolution.rules.tuning import DEAREST_BIT, Stakes, grow, seed, tune
+from filone.mining.evolution.rules.tuning import PLAIN, any_stakes, grow, tune
 from filone.mining.evolution.species import NO_FATHER, Genomes, Scores, Species
+from filone.threads import Threads
 
 ADDING_RATE = 0.25
 DELETING_RATE = 0.1
@@ -43,18 +44,19 @@ class Rates(NamedTuple):
 class RuleLists(Species):
     """Genomes are rules by individual, place and gene; and how many of them each one has."""
 
+    grid: Grid
     criteria: Criteria
     params: GaRulesParams
+    threads: Threads
 
     shuns_clones = True
 
     def create(self, count: int, random: Generator) -> Genomes:
         """Each has a rule from an example of what it gets wrong, about once for each class."""
-        survey = self.criteria.survey
-        shape = count, self.criteria.most_rules, len(survey.grid.columns) + 1
+        shape = count, self.criteria.most_rules, len(self.grid.columns) + 1
         genomes = np.full(shape, EMPTY), np.zeros(count, np.int64)
-        for _ in range(min(survey.classes, shape[1])):
-            vary(survey, genomes, Rates(0.0, 1.0, 0.0, self.params.tuning_rate), random)
+        for _ in range(min(self.criteria.classes, shape[1])):
+            self._vary(*genomes, Rates(0.0, 1.0, 0.0, self.params.tuning_rate), random)
         return genomes
 
     def breed(self, parents: Genomes, mothers: Ints, fathers: Ints, random: Generator) -> Genomes:
@@ -65,34 +67,38 @@ class RuleLists(Species):
         _cross_each(flat, lengths, mothers, fathers, own, children[1], width, points, random)
         rate = -1.0 if params.mutation_rate is None else params.mutation_rate
         resizing = (ADDING_RATE, DELETING_RATE) if rate else (0.0, 0.0)
-        vary(self.criteria.survey, children, Rates(rate, *resizing, params.tuning_rate), random)
+        self._vary(*children, Rates(rate, *resizing, params.tuning_rate), random)
         return children
 
     def score(self, genomes: Genomes) -> Scores:
-        rows = self.criteria.survey.class_rows
+        (lists, lengths), rows = genomes, self.criteria.class_rows
         leanings = np.full(len(rows), float(self.params.consequent != "encoded"))
         if self.params.consequent == "best_fitness" and not self.criteria.compresses:
             leanings /= np.sqrt(rows.clip(1))  # confidence × completeness goes as count² / rows
-        return list_scores(self.criteria, genomes[0], genomes[1], leanings)
+        parts = self.threads.map(
+            lambda part: list_scores(
+                self.grid, self.criteria, lists[part], lengths[part], leanings
+            ),
+            self._batches(lengths),
+        )
+        return Scores(*map(np.concatenate, zip(*parts, strict=True)))
+
+    def _vary(self, lists: Ints, lengths: Ints, rates: Rates, random: Generator) -> None:
+        def vary(part: slice, random: Generator) -> None:
+            bench, spare = Bench.of(self.grid, lists.shape[1]), np.empty_like(lists[0, 0])
+            _vary_each(
+                self.grid, self.criteria, lists[part], lengths[part], rates, bench, spare, random
+            )
+
+        by_chance(vary, self._batches(lengths), random, self.threads)
+
+    def _batches(self, lengths: Ints) -> list[slice]:
+        return batches(len(lengths), int(lengths.max()) * len(self.grid.everyone))
 
 
-def vary(survey: Survey, genomes: Genomes, rates: Rates, random: Generator) -> None:
-    lists, lengths = genomes
-    bench, counts = Bench.of(survey.grid, lists.shape[1]), np.empty_like(survey.class_rows)
-    _vary_each(survey.grid, lists, lengths, rates, bench, counts, random)
-
-
-def fittest_lists(criteria: Criteria, params: GaRulesParams, evolution: Evolution) -> list[Ints]:
-    lists, lengths = evolution.run(RuleLists(criteria, params)).best.genomes
-    return [lists[0, : lengths[0]]]
-
-
-def list_scores(criteria: Criteria, lists: Ints, lengths: Ints, leanings: Floats) -> Scores:
-    """Changes the lists as `tally` does."""
-    survey, tallies = criteria.survey, Tallies.blank(lengths, len(leanings))
-    bench, counts = Bench.of(survey.grid, lists.shape[1]), np.empty_like(survey.class_rows)
-    tally(survey.grid, lists, leanings, tallies, bench, counts)
-    return Scores(criteria.of_lists(tallies), tallies.traits[:, CONDITIONS])
+def fittest_list(species: RuleLists, evolution: Evolution) -> Ints:
+    lists, lengths = evolution.run(species).best.genomes
+    return lists[0, : lengths[0]]
 
 
 @lean_kernel
@@ -147,11 +153,12 @@ def _cross(hers: Ints, his: Ints, child: Ints, width: int, points: int, random: 
 @lean_kernel
 def _vary_each(
     grid: Grid,
+    criteria: Criteria,
     lists: Ints,
     lengths: Ints,
     rates: Rates,
     bench: Bench,
-    counts: Ints,
+    spare_rule: Ints,
     random: Generator,
 ) -> None:
     width = lists.shape[2]
@@ -164,18 +171,16 @@ def _vary_each(
             length -= 1
             for index in range(below(length + 1, random), length):
                 copy(rules[index + 1], rules[index])
-        stakes = Stakes(1.0, DEAREST_BIT * random.random(), 0.0, False)
-        tunes = random.random() < rates.tuning
+        stakes, tunes = any_stakes(criteria, PLAIN, False, random), random.random() < rates.tuning
         if length < len(rules) and random.random() < rates.adding:
-            index = _add_rule(grid, rules, length, bench, counts, random)
-            length += index >= 0
-            if tunes and index >= 0:
-                stake(grid, index, rules[index, -1], bench)
+            index = _add_rule(grid, rules, length, spare_rule, bench, random)
+            length += index != NOWHERE
+            if tunes and index != NOWHERE:
                 grow(grid, rules[index], stakes, bench, random)
         elif tunes and length:
             index = below(length, random)
             cover_each(grid, rules[:length], bench)
-            judge_without(grid, rules[:length], index, bench, counts)
+            judge_without(grid, rules[:length], index, bench)
             stake(grid, index, rules[index, -1], bench)
             tune(grid, rules[index], stakes, bench, random)
         lengths[number] = length
@@ -183,21 +188,14 @@ def _vary_each(
 
 @lean_kernel
 def _add_rule(
-    grid: Grid, rules: Ints, length: int, bench: Bench, counts: Ints, random: Generator
+    grid: Grid, rules: Ints, length: int, spare_rule: Ints, bench: Bench, random: Generator
 ) -> int:
-    """From a row that the list gets wrong, and ahead of the rule at fault. Returns where, or −1."""
+    """From a row that the list gets wrong, and ahead of the rule at fault. Returns where."""
     cover_each(grid, rules[:length], bench)
-    judge_without(grid, rules[:length], length, bench, counts)
-    wrong = bench.sets[LEFT]
-    for word in range(len(wrong)):
-        wrong[word] = grid.everyone[word] ^ bench.sets[RIGHT, word]
-    row = any_row(wrong, random)
-    if row == NO_ROW:
-        return -1
-    index = 0
-    while index < length and not bench.sets[FIRST_RULE + index, row // WORD] >> row % WORD & 1:
-        index += 1
-    for later in range(length, index, -1):
-        copy(rules[later - 1], rules[later])
-    seed(grid, rules[index], row, random)
+    judge_without(grid, rules[:length], NOWHERE, bench)
+    index = seed_remedy(grid, length, spare_rule, bench, random)
+    if index != NOWHERE:
+        for later in range(length, index, -1):
+            copy(rules[later - 1], rules[later])
+        copy(spare_rule, rules[index])
     return index

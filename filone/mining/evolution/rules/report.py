@@ -13,9 +13,10 @@ from filone.mining.classification.classifier import Decisions, Description
 from filone.mining.classification.wording import quoted
 from filone.mining.evolution.engine import HISTORY_PREVIEW, Evolution
 from filone.mining.evolution.rules.conditions import Condition
-from filone.mining.evolution.rules.fitness import Criteria, ratio
+from filone.mining.evolution.rules.fitness import Criteria, comprehensibility, weighted
 from filone.mining.evolution.rules.forest import Champion
 from filone.mining.evolution.rules.genes import INTEREST, add_traits
+from filone.mining.evolution.rules.grid import Grid
 from filone.mining.evolution.rules.settling import RuleList
 from filone.tables.table import Table
 
@@ -31,6 +32,12 @@ _CONDITIONS = pa.list_(
 )
 
 Columns = dict[str, Any]
+
+
+def ratio(part: Ints, whole: Ints) -> Floats:
+    """0/0 is 0."""
+    share: Floats = part / np.maximum(whole, 1)
+    return share
 
 
 @dataclass(frozen=True)
@@ -98,20 +105,24 @@ class FittedRules(ABC):
 
 @dataclass(frozen=True)
 class FittedGaRules(FittedRules):
+    grid: Grid
     criteria: Criteria
 
     def _tables(self, rules: Columns) -> dict[str, Columns]:
-        survey, model = self.criteria.survey, self.rules.model
+        criteria, model = self.criteria, self.rules.model
         traits = np.zeros((len(model.classes), 3))
         for rule, own in zip(self.rules.genes, traits, strict=False):
-            add_traits(survey.grid, rule, own)
-        conditions = np.diff(model.premises.starts)
+            add_traits(self.grid, rule, own)
+        conditions = np.diff(model.premises.starts).astype(float)
         accuracy = rules["confidence_factor"] * rules["completeness"]
-        interest = traits[:, INTEREST] + survey.class_interest[model.classes]
+        interest = traits[:, INTEREST] + criteria.class_interest[model.classes]
         terms = {
-            "comprehensibility": self.criteria.comprehensibility(conditions),
+            "comprehensibility": [comprehensibility(criteria, each) for each in conditions],
             "interest": interest,
-            "fitness": self.criteria.weighted(accuracy, conditions, interest),
+            "fitness": [
+                weighted(criteria, *each)
+                for each in zip(accuracy, conditions, interest, strict=True)
+            ],
         }
         return {"rules": rules | terms}
 

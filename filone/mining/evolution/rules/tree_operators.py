@@ -1,6 +1,5 @@
 """What `gp_rules` does to a tree. Each operator leaves it in disjunctive normal form."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +10,6 @@ from filone.mining.compiled.bits import popcount
 from filone.mining.compiled.kernel import lean_kernel
 from filone.mining.evolution.rules.covers import (
     COVER,
-    FIRST_RULE,
     GOOD,
     LEFT,
     NO_ROW,
@@ -20,9 +18,14 @@ from filone.mining.evolution.rules.covers import (
     any_row,
     copy,
     count,
+    count_class,
+    cover,
     narrow,
+    strike,
+    take_highest,
     take_sides,
 )
+from filone.mining.evolution.rules.fitness import Criteria, disorder
 from filone.mining.evolution.rules.genes import (
     EMPTY,
     OUTSIDE,
@@ -32,7 +35,6 @@ from filone.mining.evolution.rules.genes import (
     negated,
 )
 from filone.mining.evolution.rules.grid import Grid
-from filone.mining.evolution.rules.lists import cover_each
 from filone.mining.evolution.rules.trees import (
     AND,
     END,
@@ -51,7 +53,7 @@ from filone.mining.evolution.rules.trees import (
     size_of,
     splice,
 )
-from filone.mining.evolution.rules.tuning import DEAREST_BIT, HIGHEST_ODDS, Stakes, grow, seed, tune
+from filone.mining.evolution.rules.tuning import Stakes, grow, seed, tune
 
 ATTEMPTS = 8  # at a legal crossover
 
@@ -60,7 +62,9 @@ class Nursery(NamedTuple):
     """Scratch space for one kernel call."""
 
     rules: Ints
-    tops: Ints
+    tops: Ints  # by rule, like the next two
+    hits: Ints
+    covered: Ints
     graft: Ints
     ranks: Floats  # by node or by rule
 
@@ -69,7 +73,8 @@ class Nursery(NamedTuple):
         most_rules, width = nodes // 2 + 1, len(grid.columns) + 1
         graft = np.zeros((3 * width + 1, 2), np.int64)
         rules = np.empty((most_rules, width), np.int64)
-        return cls(rules, np.empty(most_rules, np.int64), graft, np.empty(nodes))
+        tops, hits, covered = np.empty((3, most_rules), np.int64)
+        return cls(rules, tops, hits, covered, graft, np.empty(nodes))
 
 
 @lean_kernel
@@ -101,6 +106,7 @@ def regrow(
     tree: Ints,
     label: int,
     tunes: bool,
+    stakes: Stakes,
     bench: Bench,
     nursery: Nursery,
     random: Generator,
@@ -118,7 +124,7 @@ def regrow(
     if draw < 0.8:
         seed(grid, rule, row, random)
         if tunes:
-            grow(grid, rule, _stakes(random), bench, random)
+            grow(grid, rule, stakes, bench, random)
         _write_rule(grid, tree, top, top if adds else end_of(tree, top), rule, nursery.graft)
         return
     node, place = top + below(end_of(tree, top) - top, random), any_column(grid, random)
@@ -133,20 +139,32 @@ def regrow(
 
 @lean_kernel
 def retune(
-    grid: Grid, tree: Ints, label: int, bench: Bench, nursery: Nursery, random: Generator
+    grid: Grid,
+    tree: Ints,
+    label: int,
+    stakes: Stakes,
+    bench: Bench,
+    nursery: Nursery,
+    random: Generator,
 ) -> None:
     """Adds, changes or drops one condition of one rule, as suits the rows that no other covers."""
     rules = read_rules(grid, tree, nursery.rules, nursery.tops)
     chosen = below(rules, random)
     top, rule = nursery.tops[chosen], nursery.rules[chosen]
     _take_sides_without(grid, nursery.rules[:rules], chosen, label, bench)
-    tune(grid, rule, _stakes(random), bench, random)
+    tune(grid, rule, stakes, bench, random)
     _write_rule(grid, tree, top, end_of(tree, top), rule, nursery.graft)
 
 
 @lean_kernel
 def prune(
-    grid: Grid, tree: Ints, label: int, bench: Bench, ranks: Floats, random: Generator
+    grid: Grid,
+    criteria: Criteria,
+    tree: Ints,
+    label: int,
+    bench: Bench,
+    ranks: Floats,
+    random: Generator,
 ) -> None:
     """Removes a condition, by roulette on rank: of n, the least informative has n shares."""
     size, conditions = size_of(tree), 0
@@ -154,7 +172,7 @@ def prune(
         ranks[node] = -np.inf
         if tree[node, KIND] >= 0:
             gene = gene_at(grid, tree, node)
-            ranks[node] = _disorder_after(grid, tree[node, KIND], gene, label, bench)
+            ranks[node] = _disorder_after(grid, criteria, tree[node, KIND], gene, label, bench)
             conditions += 1
     draw = below(conditions * (conditions + 1) // 2, random)
     for shares in range(conditions, 0, -1):
@@ -165,45 +183,26 @@ def prune(
 
 
 @lean_kernel
-def take_highest(ranks: Floats) -> int:
-    """Its place. The next call finds the next highest."""
-    highest = 0
-    for place in range(len(ranks)):
-        highest = place if ranks[place] > ranks[highest] else highest
-    ranks[highest] = -np.inf
-    return highest
-
-
-@lean_kernel
-def _disorder_after(grid: Grid, place: int, gene: int, label: int, bench: Bench) -> float:
+def _disorder_after(
+    grid: Grid, criteria: Criteria, place: int, gene: int, label: int, bench: Bench
+) -> float:
     """The bits that a condition leaves untold of one class: the more, the less it gains."""
-    rows, start, stop = bench.sets[COVER], grid.class_starts[label], grid.class_starts[label + 1]
+    rows = bench.sets[COVER]
     copy(grid.everyone, rows)
     narrow(grid, place, gene, rows, bench.sets[SPARE])
-    hits, covered = count(rows[start:stop]), count(rows)
-    misses, uncovered = count(grid.everyone[start:stop]) - hits, count(grid.everyone) - covered
-    bits = 0.0
-    for some, whole in ((hits, covered), (misses, uncovered)):
-        for part in (some, whole - some):
-            bits += part * math.log2(whole / part) if part else 0.0
-    return bits
-
-
-@lean_kernel
-def _stakes(random: Generator) -> Stakes:
-    odds, price = HIGHEST_ODDS ** (1.25 * random.random() - 0.25), DEAREST_BIT * random.random()
-    return Stakes(odds, price, 0.0, True)
+    hits, covered = count_class(grid, label, rows), count(rows)
+    misses = criteria.class_rows[label] - hits
+    return disorder(hits, covered) + disorder(misses, criteria.rows - covered)
 
 
 @lean_kernel
 def _take_sides_without(grid: Grid, rules: Ints, absent: int, label: int, bench: Bench) -> None:
-    left = bench.sets[LEFT]
-    cover_each(grid, rules, bench)
+    left, rows = bench.sets[LEFT], bench.sets[COVER]
     copy(grid.everyone, left)
     for index in range(len(rules)):
-        rows = bench.sets[FIRST_RULE + index]
-        for word in range(len(left) if index != absent else 0):
-            left[word] &= ~rows[word]
+        if index != absent:
+            cover(grid, rules[index], left, rows, bench.sets[SPARE])
+            strike(rows, left)
     take_sides(grid, label, left, bench)
 
 

@@ -1,49 +1,70 @@
 """Directed change: the best condition on one column, given the rest of its rule.
 
-Covering a GOOD row of the bench earns 1, a BAD row costs `odds`, and a bit costs `price`.
+It is the one whose rule saves most bits on the GOOD and BAD rows of the bench, less its own.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
 
 from filone.arrays import Floats, Ints
-from filone.mining.compiled.bits import popcount
+from filone.mining.compiled.bits import lowest_bit, popcount
 from filone.mining.compiled.kernel import lean_kernel
 from filone.mining.evolution.rules.covers import (
     BAD,
     COVER,
     GOOD,
+    OWN,
     SPARE,
     Bench,
     class_of,
+    copy,
+    count,
+    count_both,
     cover,
+    narrow,
 )
+from filone.mining.evolution.rules.fitness import Criteria
 from filone.mining.evolution.rules.genes import (
     EMPTY,
+    GAPS,
     HIGH,
     LOW,
-    admits,
+    OUTSIDE,
     any_column,
     around,
     below,
     bits_of,
+    bounds,
     tidied,
 )
 from filone.mining.evolution.rules.grid import WORD, Grid
 
-DEAREST_BIT = 0.3  # in rows
-HIGHEST_ODDS = 8.0  # that are worth trying
+PLAIN = 0.0  # the boldness at which a GOOD row earns just what a BAD one costs
+BITS_AN_ERROR = 4.0  # a guess, for plain stakes
+BOLDEST = 6.0
+GLIMPSE_ROWS = 256  # of each side: enough to propose a condition, which fitness then judges on all
 SEED_CONDITIONS = 3
 GROWING_STEPS = 6
 
 
 class Stakes(NamedTuple):
-    odds: float
-    price: float
-    leniency: float  # at 1, the BAD rows weigh no more in all than the GOOD
+    price: float  # of a bit that describes the rule
+    boldness: float  # how many times its odds of being right a new condition is hoped to give it
     one_value: bool  # whether a categorical condition must pass, or fail, just one level
+    most_rows: int  # of each side that are looked at
+
+
+@lean_kernel
+def any_boldness(random: Generator) -> float:
+    return float(BOLDEST ** random.random())
+
+
+@lean_kernel
+def any_stakes(criteria: Criteria, boldness: float, one_value: bool, random: Generator) -> Stakes:
+    return Stakes(2 * criteria.parsimony * random.random(), boldness, one_value, GLIMPSE_ROWS)
 
 
 @lean_kernel
@@ -51,12 +72,15 @@ def best_gene(
     grid: Grid, rule: Ints, place: int, stakes: Stakes, bench: Bench
 ) -> tuple[int, float]:
     """And what it gains over the rule's own, which it replaces if they are as good."""
-    column, own = grid.columns[place], rule[place]
+    column, own, rows = grid.columns[place], rule[place], bench.sets[COVER]
     rule[place] = EMPTY
-    cover(grid, rule, grid.everyone, bench.sets[COVER], bench.sets[SPARE])
+    cover(grid, rule, grid.everyone, rows, bench.sets[SPARE])
     rule[place] = own
+    gain, loss = _row_worths(grid, place, own, stakes.boldness, bench)
     worths = bench.sums[: column["top"] + 1]
-    _weigh_levels(grid.cells[place], stakes, bench, worths)
+    worths[:] = 0
+    _weigh_levels(grid.cells[place], rows, bench.sets[GOOD], gain, stakes.most_rows, worths)
+    _weigh_levels(grid.cells[place], rows, bench.sets[BAD], loss, stakes.most_rows, worths)
     if column["ordered"]:
         rivals = _best_ranges(worths)
     else:
@@ -64,9 +88,7 @@ def best_gene(
     best, most, before = own, -np.inf, 0.0
     for number, rival in enumerate((own, *rivals, EMPTY)):
         gene = tidied(column, rival) if rival != EMPTY else rival
-        worth = -stakes.price * bits_of(grid, place, gene)
-        for level in range(len(worths)):
-            worth += worths[level] * admits(column, gene, level)
+        worth = _worth(worths, column["ordered"], gene) - stakes.price * bits_of(grid, place, gene)
         if number == 0:
             before = worth
         if worth >= most and gene != 0:
@@ -75,33 +97,73 @@ def best_gene(
 
 
 @lean_kernel
-def _weigh_levels(cells: Ints, stakes: Stakes, bench: Bench, worths: Floats) -> None:
+def _row_worths(
+    grid: Grid, place: int, gene: int, boldness: float, bench: Bench
+) -> tuple[float, float]:
+    """The bits that a GOOD row and a BAD one save if the rule is as pure as is hoped.
+
+    At the rule's own purity this is the slope of compression, which is convex: so what gains by it
+    compresses better.
+    """
+    if boldness == PLAIN:
+        return BITS_AN_ERROR, -BITS_AN_ERROR
     rows, good, bad = bench.sets[COVER], bench.sets[GOOD], bench.sets[BAD]
-    goods = bads = 1
-    for word in range(len(rows)):
-        goods += popcount(rows[word] & good[word])
-        bads += popcount(rows[word] & bad[word])
-    odds = stakes.odds * min(goods / bads, 1.0) ** stakes.leniency
-    worths[:] = 0
-    for side, worth in ((good, 1.0), (bad, -odds)):
-        for word in range(len(rows)):
-            bits = rows[word] & side[word]
-            while bits:
-                worths[cells[np.uint64(WORD * word + popcount(~bits & bits - 1))]] += worth
-                bits &= bits - 1
+    if gene != EMPTY:
+        rows, boldness = bench.sets[OWN], boldness**0.3
+        copy(bench.sets[COVER], rows)
+        narrow(grid, place, gene, rows, bench.sets[SPARE])
+    prior = (count(good) + 1) / (count(bad) + 1)
+    odds = boldness * max((count_both(rows, good) + 1) / (count_both(rows, bad) + 1), prior)
+    loss = math.log2((1 + prior) / (1 + odds))
+    return loss + math.log2(odds / prior), loss
+
+
+@lean_kernel
+def _weigh_levels(
+    cells: Ints, rows: Ints, side: Ints, worth: float, most_rows: int, worths: Floats
+) -> None:
+    """If the rows are too many, by every so many words: within a class their order is random."""
+    total = count_both(rows, side)
+    stride = 1 + total // (most_rows + 1)
+    for word in range(total % stride, len(rows), stride):
+        bits = rows[word] & side[word]
+        while bits:
+            row = np.uint64(WORD * word + lowest_bit(np.uint64(bits)))
+            worths[cells[row]] += worth * stride
+            bits &= bits - 1
+
+
+@lean_kernel
+def _worth(worths: Floats, ordered: bool, gene: int) -> float:
+    """An ordered column's levels come summed, as `_best_ranges` leaves them."""
+    if not ordered:
+        worth = 0.0
+        for level in range(len(worths)):
+            worth += worths[level] * (gene >> level & 1)
+        return worth
+    if gene == EMPTY:
+        return float(worths[-1])
+    low, high = bounds(gene)
+    inside = worths[high] - worths[low - 1]
+    known = worths[-1] - worths[0] - inside if gene & OUTSIDE else inside
+    return float(known + worths[0] * (gene & GAPS))
 
 
 @lean_kernel
 def _best_ranges(worths: Floats) -> tuple[int, int, int]:
-    """With a lower bound, with an upper one, and with both or with only the gaps."""
+    """With a lower bound, with an upper one, and with both or with only the gaps.
+
+    Adds to each level's worth that of those before it.
+    """
     top, gaps = len(worths) - 1, int(worths[0] > 0)
-    total = lowest = highest = widest = 0.0
+    total = lowest = worths[0]
+    highest, widest = -np.inf, 0.0
     floor = ceiling = low = high = 0
     for level in range(1, top + 1):
         if total < lowest:
             lowest, floor = total, level - 1
-        total += worths[level]
-        if total > highest or level == 1:
+        total = worths[level] = total + worths[level]
+        if total > highest:
             highest, ceiling = total, level
         if total - lowest > widest:
             widest, low, high = total - lowest, floor, level
@@ -114,10 +176,10 @@ def _best_ranges(worths: Floats) -> tuple[int, int, int]:
 
 
 @lean_kernel
-def _centred(worths: Floats, cut: int) -> int:
+def _centred(sums: Floats, cut: int) -> int:
     """Midway through the levels after it that make no difference, for the widest margin."""
     last = cut
-    while 0 < last < len(worths) - 1 and worths[last + 1] == 0:
+    while 0 < last < len(sums) - 1 and sums[last + 1] == sums[cut]:
         last += 1
     return (cut + last) // 2
 
@@ -138,15 +200,14 @@ def _best_sets(worths: Floats, present: int, one_value: bool) -> tuple[int, int,
 
 
 @lean_kernel
-def tune(grid: Grid, rule: Ints, stakes: Stakes, bench: Bench, random: Generator) -> int:
-    """Sets one gene to its best, as often a condition's as any; and says which."""
+def tune(grid: Grid, rule: Ints, stakes: Stakes, bench: Bench, random: Generator) -> None:
+    """Sets one gene to its best, as often a condition's as any."""
     place, conditions = any_column(grid, random), 0
     for column in range(len(grid.columns) if random.random() < 0.5 else 0):
         if rule[column] != EMPTY:
             conditions += 1
             place = column if below(conditions, random) == 0 else place
     rule[place] = best_gene(grid, rule, place, stakes, bench)[0]
-    return place
 
 
 @lean_kernel
@@ -161,9 +222,7 @@ def seed(grid: Grid, rule: Ints, row: int, random: Generator) -> None:
 
 @lean_kernel
 def grow(grid: Grid, rule: Ints, stakes: Stakes, bench: Bench, random: Generator) -> None:
-    """Lenient at first, since a young rule covers more BAD rows than GOOD wherever it turns."""
+    """Bold at first, since a young rule covers more BAD rows than GOOD wherever it turns."""
+    young = Stakes(stakes.price, stakes.boldness or BOLDEST, stakes.one_value, stakes.most_rows)
     for step in range(GROWING_STEPS):
-        leniency = 1 - step / (GROWING_STEPS - 1)
-        tune(
-            grid, rule, Stakes(stakes.odds, stakes.price, leniency, stakes.one_value), bench, random
-        )
+        tune(grid, rule, young if step < GROWING_STEPS - 2 else stakes, bench, random)

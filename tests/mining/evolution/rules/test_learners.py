@@ -9,6 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from filone.mining.catalogue import CATALOGUE
+from filone.mining.evolution import batches
 from filone.mining.evolution.rules import grid
 from tests.support.classifiers import (
     NO_EVALUATION,
@@ -140,6 +141,26 @@ def test_many_small_rules_on_one_column(learner):
     assert (learned.summary["training_accuracy"], learned.summary["size"]) == (1, 12)
 
 
+@each_learner
+def test_classes_of_several_clusters_each(learner):
+    """A sweeping rule for one class would take the rows of the classes that come after it."""
+    random = np.random.default_rng(0)
+    centres, cluster = random.normal(0, 2, (24, 6)), random.integers(24, size=5000)
+    points = centres[cluster] + random.normal(size=(5000, 6))
+    table = pa.table({f"x{n}": x for n, x in enumerate(points.T)} | {"y": cluster % 12})
+    nearest = np.linalg.norm(points[:, None] - centres, axis=2).argmin(axis=1)
+    attainable = np.mean(nearest % 12 == cluster % 12)
+    assert Learned(learner, table).summary["training_accuracy"] > attainable - 0.1
+
+
+@each_learner
+def test_a_spent_time_budget_still_gives_a_model(learner):
+    table, params = planted(300, 1)[0], {"time_budget": 1e-9, "population": 2000}
+    learned = Learned(learner, table, params)
+    assert learned.summary["stopped_by"] == "time_budget" and learned.summary["evaluations"] < 100
+    learned.classes(table)
+
+
 def test_michigan_runs_count_from_zero():
     table = pa.table({"x": range(60), "y": sorted("abc" * 20)})
     runs = {row["run"] for row in rows_of(Learned("michigan", table).result.tables["history"])}
@@ -233,7 +254,8 @@ def test_the_fittest_class_goes_first_and_its_counts_are_direct():
 
 
 @each_learner
-def test_threads_change_nothing(learner):
+def test_threads_change_nothing(learner, monkeypatch):
+    monkeypatch.setattr(batches, "WORTH_A_THREAD", 10)
     table, params = planted(300, 5, noise=0.3)[0], BRIEF | {"islands": 3, "migration_interval": 2}
     one, three = (Learned(learner, table, params, threads=count) for count in (1, 3))
     assert one.summary == three.summary and one.rules == three.rules

@@ -12,18 +12,20 @@ from hypothesis import strategies as st
 from filone.data.input import Input
 from filone.data.labelled import LABELLED
 from filone.mining.context import Context
-from filone.mining.evolution.rules import genes
+from filone.mining.evolution.rules import genes, lists, michigan, tuning
 from filone.mining.evolution.rules.conditions import conditions_of
+from filone.mining.evolution.rules.covers import Bench, take_sides
 from filone.mining.evolution.rules.fitness import Criteria
 from filone.mining.evolution.rules.forest import RuleTrees
 from filone.mining.evolution.rules.genes import EMPTY
 from filone.mining.evolution.rules.grid import survey_of
 from filone.mining.evolution.rules.interest import Interest
-from filone.mining.evolution.rules.michigan import SingleRules
+from filone.mining.evolution.rules.michigan import SingleRules, Uncovered
 from filone.mining.evolution.rules.params import GaRulesParams, GpRulesParams
 from filone.mining.evolution.rules.pittsburgh import RuleLists
 from filone.mining.evolution.rules.trees import AND, END, NOT, OR
 from filone.mining.evolution.species import NO_FATHER
+from filone.threads import Threads
 from tests.support.classifiers import covers, labelled_tables
 
 PEOPLE = 6
@@ -39,8 +41,8 @@ class World:
         self.data = LABELLED.prepare(table, spec, lambda _: None)
         self.rows, self.random = table.to_pylist(), np.random.default_rng(seed)
         self.survey = survey_of(self.data, Interest({}, self.data), Context())
-        self.criteria = Criteria(self.survey, 0.5, False, 0.9, 0.1, most_rules=5)
-        self.columns = self.survey.grid.columns
+        self.criteria = Criteria.of(self.survey, 0.5, False, (0.9, 0.1, 0), most_rules=5)
+        self.grid, self.columns = self.survey.grid, self.survey.grid.columns
 
     @classmethod
     def to_learn(cls, table, seed):
@@ -66,6 +68,13 @@ class World:
     def accuracy(self, said, label):
         actual = self.data.classes == label
         return (said & actual).sum() ** 2 / max(said.sum(), 1) / actual.sum()
+
+    def said(self, rules):
+        said = np.full(len(self.rows), -1)
+        for rule in rules:
+            said[(said < 0) & self.covered(rule)] = rule[-1]
+        said[said < 0] = np.bincount(self.data.classes[said < 0], minlength=1).argmax()
+        return said
 
     def couples(self):
         fathers = self.random.integers(NO_FATHER, PEOPLE, PEOPLE)
@@ -98,7 +107,9 @@ def test_single_rules_stay_legal_and_score_as_defined(table, crossover, conseque
     world = World.to_learn(table, seed)
     params = GaRulesParams(crossover=crossover, consequent=consequent, mutation_rate=0.5)
     totals = world.survey.class_rows
-    species = SingleRules(world.criteria, params, world.survey.grid.everyone, totals)
+    species = SingleRules(
+        Uncovered(world.grid, world.grid.everyone, totals), world.criteria, params
+    )
     for (rules,), scores in world.generations(species):
         for rule, fitness in zip(rules, scores.fitness, strict=True):
             covered, label = world.covered(rule), rule[-1]
@@ -116,16 +127,53 @@ def test_single_rules_stay_legal_and_score_as_defined(table, crossover, conseque
 @given(labelled_tables(most_rows=20), CROSSOVERS, CONSEQUENTS, st.integers(0, 99))
 def test_lists_stay_legal_and_score_as_defined(table, crossover, consequent, seed):
     world = World.to_learn(table, seed)
-    species = RuleLists(world.criteria, GaRulesParams(crossover=crossover, consequent=consequent))
-    for (lists, lengths), scores in world.generations(species):
-        for rules, length, fitness in zip(lists, lengths, scores.fitness, strict=True):
-            said = np.full(len(table), -1)
-            for rule in rules[:length]:
-                said[(said < 0) & world.covered(rule)] = rule[-1]
-            said[said < 0] = np.bincount(world.data.classes[said < 0], minlength=1).argmax()
+    params = GaRulesParams(crossover=crossover, consequent=consequent)
+    species = RuleLists(world.grid, world.criteria, params, Threads())
+    for (genomes, lengths), scores in world.generations(species):
+        for rules, length, fitness in zip(genomes, lengths, scores.fitness, strict=True):
+            said = world.said(rules[:length])
             accuracy = np.mean([world.accuracy(said == c, c) for c in range(world.survey.classes)])
             brevity = 1 - np.sum(rules[:length, :-1] != EMPTY) / 5 / len(world.data.features)
             assert fitness == pytest.approx(0.9 * accuracy + 0.1 * brevity)
+
+
+@settings(max_examples=25)
+@given(labelled_tables(most_rows=20), st.integers(0, 99))
+def test_a_rule_tried_in_a_list_is_right_as_often_as_the_whole_new_list(table, seed):
+    world = World.to_learn(table, seed)
+    everyone = Uncovered(world.grid, world.grid.everyone, world.survey.class_rows)
+    (drawn,) = SingleRules(everyone, world.criteria, GaRulesParams()).create(5, world.random)
+    rules, rival, index, bench = drawn[:4], drawn[4], seed % 4, Bench.of(world.grid, 4)
+    lists.cover_each(world.grid, rules, bench)
+    lists.judge_without(world.grid, rules, index, bench)
+    lists.stake(world.grid, index, rival[-1], bench)
+    rules[index] = rival
+    right = np.sum(world.said(rules) == world.data.classes)
+    assert lists.right_with(world.grid, rival, bench) == right
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_tuning_finds_the_best_range_there_is(seed):
+    random = np.random.default_rng(seed)
+    x, y = random.integers(12, size=80), random.random(80) < 0.5
+    world = World(pa.table({"x": x, "y": y}))
+    bench, stakes = Bench.of(world.grid), tuning.Stakes(0.0, tuning.PLAIN, False, 80)
+    take_sides(world.grid, 1, world.grid.everyone, bench)
+    gene, _ = tuning.best_gene(world.grid, np.array([EMPTY, 1]), 0, stakes, bench)
+    worths = np.where(y, 1, -1)
+    best = max(worths[(low <= x) & (x <= high)].sum() for high in x for low in range(high + 1))
+    assert worths[world.passing(0, gene)].sum() == best
+
+
+def test_a_shortened_grid_counts_what_is_uncovered(monkeypatch):
+    monkeypatch.setattr(michigan, "SHORT_GRID", 0)
+    x, z = np.random.default_rng(0).integers(10, size=(2, 2000))
+    world = World(pa.table({"x": x, "z": z, "y": (x + z) % 3}))
+    up_to_7, up_to_3 = genes.LOW + 8 * genes.HIGH, genes.LOW + 4 * genes.HIGH
+    left = Uncovered(world.grid, world.grid.everyone, world.survey.class_rows)
+    left = left.without(np.array([up_to_7, EMPTY, 0])).without(np.array([EMPTY, up_to_3, 0]))
+    assert len(left.rows) < len(world.grid.everyone) / 2
+    assert left.by_class.tolist() == np.bincount((x + z)[(x > 7) & (z > 3)] % 3).tolist()
 
 
 def wide_world():
@@ -136,11 +184,11 @@ def wide_world():
 @pytest.mark.parametrize("crossover", ["one_point", "two_point", "uniform"])
 def test_crossover_keeps_each_gene_at_its_column(crossover):
     world, params = wide_world(), GaRulesParams(crossover=crossover, mutation_rate=0, tuning_rate=0)
-    lists, lengths = np.arange(2 * 5 * 5).reshape(2, 5, 5), np.array([3, 4])
+    parents, lengths = np.arange(2 * 5 * 5).reshape(2, 5, 5), np.array([3, 4])
     mothers, fathers = np.tile([[0, 1], [1, 0]], 200)
-    species = RuleLists(world.criteria, params)
-    children, sizes = species.breed((lists, lengths), mothers, fathers, world.random)
-    inherited = {*lists[0, :3].flat, *lists[1, :4].flat}
+    species = RuleLists(world.grid, world.criteria, params, Threads())
+    children, sizes = species.breed((parents, lengths), mothers, fathers, world.random)
+    inherited = {*parents[0, :3].flat, *parents[1, :4].flat}
     for rules, size in zip(children, sizes, strict=True):
         assert (rules[:size] % 5 == np.arange(5)).all() and {*rules[:size].flat} <= inherited
     assert np.mean([np.ptp(c[:n] // 25) for c, n in zip(children, sizes, strict=True)]) > 0.7
@@ -186,7 +234,7 @@ def test_trees_keep_the_five_constraints_and_score_as_defined(table, max_size, s
     world = World.to_learn(table, seed)
     params = GpRulesParams(max_size=max_size, tuning_rate=0.3, mutation_rate=0.7)
     actual = world.data.classes == 1
-    for (trees,), scores in world.generations(RuleTrees(world.criteria, params, 1), 6):
+    for (trees,), scores in world.generations(RuleTrees(world.grid, world.criteria, params, 1), 6):
         assert trees.shape[1] == max_size + 1
         for tree, fitness, size in zip(trees, scores.fitness, scores.size, strict=True):
             root = parsed(tree)
@@ -204,14 +252,16 @@ def test_pruning_is_a_roulette_on_the_reversed_rank_of_information_gain():
     params = GpRulesParams(max_size=6, mutation_rate=0, tuning_rate=0, pruning_rate=1)
     tree = np.array([[[OR, 0], [AND, 0], [0, 4], [AND, 0], [1, 4], [2, 4], [END, 0]]])
     couples = np.zeros(3000, int), np.full(3000, NO_FATHER)
-    (children,) = RuleTrees(world.criteria, params, 1).breed((tree,), *couples, world.random)
+    (children,) = RuleTrees(world.grid, world.criteria, params, 1).breed(
+        (tree,), *couples, world.random
+    )
     removed = Counter(3 - sum(terminals(parsed(child))) for child in children)
     assert [removed[n] / 3000 for n in range(3)] == pytest.approx([2 / 6, 1 / 6, 3 / 6], abs=0.03)
 
 
 def test_compression_is_the_share_of_bits_saved():
     world = World(pa.table({"c": list("uuuuvvvv"), "y": list("pppqqqqq")}))
-    species = RuleLists(Criteria(world.survey, 0.5), GaRulesParams())
+    species = RuleLists(world.grid, Criteria.of(world.survey, 0.5), GaRulesParams(), Threads())
     fitness = species.score((np.array([[[0b10, 0]]]), np.array([1]))).fitness[0]
 
     def which(count):
