@@ -10,7 +10,7 @@ from filone.mining.evolution.gar import GarParams
 from filone.mining.evolution.intervals import operators
 from filone.mining.evolution.intervals.covers import cover
 from filone.mining.evolution.intervals.goal import Goal
-from filone.mining.evolution.species import NO_FATHER, Genomes, Scores, Species
+from filone.mining.evolution.species import Genomes, Scores, Species
 from filone.mining.evolution.strings import paternal_genes
 from filone.threads import Threads
 
@@ -30,8 +30,16 @@ class Boxes(Species):
     keeps_fitter_twin = True
 
     def __init__(
-        self, data: Ordered, goal: Goal, earlier: list[Int32s], params: GarParams, threads: Threads
+        self,
+        data: Ordered,
+        goal: Goal,
+        earlier: list[Int32s],
+        params: GarParams,
+        threads: Threads,
+        founders: tuple[Int32s, Ints] | None = None,
     ) -> None:
+        """`founders` are boxes, the best first, and a row of each: a first generation."""
+        self._founders = founders
         self._data, self._goal, self._params, self._threads = data, goal, params, threads
         self._bitsets = covers_of(data, earlier, before=operators.EARLIER)
         self._bitsets[operators.MARKED] = np.bitwise_or.reduce(self._bitsets)
@@ -41,21 +49,23 @@ class Boxes(Species):
         return np.flatnonzero(marks[: len(self._data)] == 0)
 
     def create(self, count: int, random: Generator) -> Genomes:
-        boxes = np.zeros((count, len(self._data.features), 2), np.int32)
-        rows = random.choice(self.unmarked(), count)
-        pairs = self._goal.pairs.draw(count // 2, random)
-        operators.create(self._data.columns, self._goal, boxes, rows, pairs, random)
+        if self._founders:
+            chosen = np.arange(count) % len(self._founders[0])
+            boxes, rows = (array[chosen] for array in self._founders)
+        else:
+            boxes = np.zeros((count, len(self._data.features), 2), np.int32)
+            rows = random.choice(self.unmarked(), count)
+            pairs = self._goal.pairs.draw(count // 2, random)
+            operators.create(self._data.columns, self._goal, boxes, rows, pairs, random)
         return boxes, np.full(count, np.nan), np.zeros(count, bool), rows
 
     def breed(self, parents: Genomes, mothers: Ints, fathers: Ints, random: Generator) -> Genomes:
         boxes, fitness, legal, rows = (array[mothers] for array in parents)
-        theirs = parents[0][np.where(fathers == NO_FATHER, mothers, fathers)]
         paternal = paternal_genes(self._params.crossover, len(boxes), boxes.shape[1], random)
-        paternal &= (boxes[:, :, 1] > 0) & (theirs[:, :, 1] > 0)
-        np.copyto(boxes, theirs, where=paternal[:, :, None])
+        operators.cross(parents[0], fathers, paternal, boxes)
         chosen = random.random(len(boxes)) < self._params.mutation_rate
         operators.mutate(self._data.columns, self._goal, boxes, rows, chosen, random)
-        fitness[(boxes != parents[0][mothers]).any(axis=(1, 2))] = np.nan
+        operators.forget_changed(parents[0], mothers, boxes, fitness)
         return boxes, fitness, legal, rows
 
     def score(self, genomes: Genomes) -> Scores:

@@ -15,31 +15,62 @@ from filone.mining.evolution.gar import GarParams
 from filone.mining.evolution.intervals.boxes import Boxes, covers_of
 from filone.mining.evolution.intervals.goal import Goal, goal_of
 from filone.mining.evolution.intervals.report import Found
+from filone.mining.evolution.intervals.sample import Sample
+from filone.mining.evolution.population import Scored
+
+LAST_GENERATIONS = 10  # on all rows, after a run on a sample
 
 
 def species_of(
     source: Source[Ordered], params: GarParams, fields: dict[str, Any], context: Context
 ) -> Boxes:
     goal, _ = goal_of(source.whole(), params, source.input.target)
-    goal = goal._replace(min_lift=fields["min_lift"])
+    sample = Sample.of(source.whole(), goal.min_count, fields["seed"])
+    goal = sample.goal_for(goal)._replace(min_lift=fields["min_lift"])
     earlier = [np.array(box, np.int32) for box in fields["earlier"]]
-    return Boxes(source.whole(), goal, earlier, params, context.threads)
+    return Boxes(sample.data, goal, earlier, params, context.threads)
+
+
+class Search:
+    def __init__(
+        self, source: Source[Ordered], params: GarParams, min_count: int, context: Context
+    ) -> None:
+        self._source, self._params, self._context = source, params, context
+        self.evolution = Evolution(params, context.stage(0, 0.95), source.whole().columns.known)
+        self._sample = Sample.of(source.whole(), min_count, context.seed)
+        self._numbers = count()
+
+    def best(self, goal: Goal, earlier: list[Int32s], share: tuple[float, float]) -> Scored | None:
+        """The next box, unless every row of the sample is marked."""
+        sample, params, threads = self._sample, self._params, self._context.threads
+        marking = sample.boxes_for(earlier)
+        species = Boxes(sample.data, sample.goal_for(goal), marking, params, threads)
+        if not len(species.unmarked()):
+            return None
+        fields = {"earlier": [box.tolist() for box in marking], "min_lift": goal.min_lift}
+        blueprint = Blueprint(species_of, self._source, fields | {"seed": self._context.seed})
+        if sample.is_whole:
+            return self.evolution.run(species, next(self._numbers), share, blueprint).best
+        start, stop = share
+        middle = (start + stop) / 2
+        outcome = self.evolution.run(species, next(self._numbers), (start, middle), blueprint)
+        founders = sample.in_whole(Scored.joined(*outcome).genomes)
+        species = Boxes(sample.whole, goal, earlier, params, threads, founders)
+        return self.evolution.run(
+            species, next(self._numbers), (middle, stop), generations=LAST_GENERATIONS
+        ).best
 
 
 def mine(source: Source[Ordered], params: GarParams, context: Context) -> Result:
     data, runs = source.whole(), params.max_itemsets
     goal, sides = goal_of(data, params, source.input.target)
-    evolution = Evolution(params, context.stage(0, 0.95), data.columns.known)
+    search = Search(source, params, goal.min_count, context)
     boxes: list[Int32s] = []
     fitness, if_empty = [], ""
     for run in count():
-        species = Boxes(data, goal, boxes, params, context.threads)
-        unmarked = len(species.unmarked())
-        if run == runs or not unmarked:
+        best = search.best(goal, boxes, (run / runs, (run + 1) / runs)) if run < runs else None
+        if best is None:
             break
-        fields = {"earlier": [box.tolist() for box in boxes], "min_lift": goal.min_lift}
-        blueprint = Blueprint(species_of, source, fields)
-        best = evolution.run(species, run, (run / runs, (run + 1) / runs), blueprint).best
         if best.legal[0]:
             boxes.append(best.genomes[0][0])
             fitness.append(float(best.fitness[0]))
@@ -57,13 +88,18 @@ def mine(source: Source[Ordered], params: GarParams, context: Context) -> Result
             "lower min_support."
         )
     found = Found(data, goal, boxes, fitness, source.input.target, if_empty)
-    summary = {"coverage": 1 - unmarked / len(data), **evolution.summary()}
+    evolution = search.evolution
+    summary = {"coverage": _covered(data, boxes) / len(data), **evolution.summary()}
     return found.result(params, sides, summary, evolution.history(), context.stage(0.95, 1))
+
+
+def _covered(data: Ordered, boxes: list[Int32s]) -> int:
+    return int(np.bitwise_count(np.bitwise_or.reduce(covers_of(data, boxes))).sum())
 
 
 def _why_nothing(data: Ordered, goal: Goal, nearest: Int32s) -> str:
     """From the box that came nearest to being legal."""
-    covered = int(np.bitwise_count(covers_of(data, [nearest])).sum())
+    covered = _covered(data, [nearest])
     if np.count_nonzero(nearest[:, 1]) >= goal.shortest and 0 < covered < goal.min_count:
         return (
             f"No itemset was found. The nearest holds {covered:,} rows, a support of "

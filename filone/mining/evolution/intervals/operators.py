@@ -16,6 +16,7 @@ from filone.mining.evolution.intervals.covers import (
     tighten,
 )
 from filone.mining.evolution.intervals.goal import Goal
+from filone.mining.evolution.species import NO_FATHER
 
 COVER, SPARE, MARKED, EARLIER = range(4)  # the rows of a scorer's bitsets
 ADD, DROP = 0.2, 0.1  # shares of mutations; the rest move bounds
@@ -60,6 +61,27 @@ def _add(
         value = values[columns.places[chosen, row]]
         reach = goal.caps[chosen] * 2 * goal.is_numeric[chosen]
         span(values, value - reach * random.random(), value + reach * random.random(), box[chosen])
+
+
+@kernel
+def cross(parents: Int32s, fathers: Ints, paternal: Bools, boxes: Int32s) -> None:
+    """Each box starts as its mother, and keeps her columns."""
+    for one in range(len(boxes)):
+        box, his = boxes[one], parents[fathers[one]]
+        for column in range(len(box) if fathers[one] != NO_FATHER else 0):
+            if box[column, 1] and his[column, 1] and paternal[one, column]:
+                box[column, 0], box[column, 1] = his[column, 0], his[column, 1]
+
+
+@kernel
+def forget_changed(parents: Int32s, mothers: Ints, boxes: Int32s, fitness: Floats) -> None:
+    """Only a box that is still its mother keeps her fitness."""
+    for one in range(len(boxes)):
+        own, hers, changes = boxes[one].reshape(-1), parents[mothers[one]].reshape(-1), 0
+        for bound in range(len(own)):
+            changes |= own[bound] ^ hers[bound]
+        if changes:
+            fitness[one] = np.nan
 
 
 @kernel

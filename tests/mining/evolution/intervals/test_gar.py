@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from filone.data.input import Input
 from filone.mining.catalogue import CATALOGUE
 from filone.mining.context import Context
+from filone.mining.evolution.intervals import sample
 from filone.mining.evolution.intervals.covers import FIRST_INTERVAL, least_lift
 from filone.mining.memory import MemorySource
 from tests.support.boxes import planted
@@ -108,6 +109,21 @@ def test_the_five_planted_boxes_are_found_first(seed, noise, support, likeness):
     found = [holders(table.to_pylist(), itemset["items"]) for itemset in itemsets]
     for box in (set(range(200 * n, 200 * n + 200)) for n in range(5)):
         assert max(len(box & rows) / len(box | rows) for rows in found) >= likeness
+
+
+def test_a_search_on_a_sample_ends_with_exact_counts_on_all_rows(monkeypatch):
+    monkeypatch.setattr(sample, "FEWEST_ROWS", 100)
+    monkeypatch.setattr(sample, "FEWEST_COVERED", 150)
+    table = table_of(planted(0, each=600, noise=300))
+    result, rows = gar(table, min_support=0.15, max_itemsets=5), table.to_pylist()
+    itemsets = rows_of(result.tables["itemsets"])
+    found = [holders(rows, itemset["items"]) for itemset in itemsets]
+    assert [itemset["count"] for itemset in itemsets] == list(map(len, found))
+    assert min(map(len, found)) >= 0.15 * len(rows)
+    for box in (set(range(600 * n, 600 * n + 600)) for n in range(5)):
+        assert max(len(box & some) / len(box | some) for some in found) >= 0.8
+    last = {row["run"]: row["generation"] for row in rows_of(result.tables["history"])}
+    assert [last[run] for run in range(1, 10, 2)] == [10] * 5
 
 
 def test_a_rule_is_reported_once_and_no_interval_covers_everything():
