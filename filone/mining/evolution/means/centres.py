@@ -40,12 +40,18 @@ class Centres(Species):
     def create(self, count: int, random: Generator) -> Genomes:
         """One is the answer of `kmeans`, so that the result is never worse than that."""
         means = Means(self._points, KMeansParams(k=self._k), self._quiet)
-        starts = self._threads.map(
-            lambda seed: plus_plus(self._space, self._k, Generator(SFC64(seed))),
-            random.integers(1 << 63, size=count - 1),
-        )
+        starts = self._starts(count - 1, random)
         refined = means.cluster(self._k, self._quiet).centres
         return np.array([refined, *starts]), random.random(count)
+
+    def create_more(self, count: int, random: Generator) -> Genomes:
+        return np.array(self._starts(count, random)), random.random(count)
+
+    def _starts(self, count: int, random: Generator) -> list[Floats]:
+        return self._threads.map(
+            lambda seed: plus_plus(self._space, self._k, Generator(SFC64(seed))),
+            random.integers(1 << 63, size=count),
+        )
 
     def breed(self, parents: Genomes, mothers: Ints, fathers: Ints, random: Generator) -> Genomes:
         centres, greed = (array[mothers] for array in parents)
