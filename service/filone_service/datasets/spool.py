@@ -11,15 +11,17 @@ from starlette.formparsers import MultiPartException, MultiPartParser
 
 from filone.errors import InvalidError
 from filone.settings import MB
+from filone_service.datasets.space import Space
 from filone_service.routing import Call
 
 WRITE_BYTES = 2 * MB
 _STRIPPED_BY_CURL = re.compile(rb"[\n\r\0]")
 
 
-async def spool(call: Call, path: Path) -> None:
+async def spool(call: Call, path: Path, space: Space) -> None:
     content_type = call.headers.get("content-type", "").lower()
-    pieces = call.stream_within("max_upload_mb")
+    announced = int(call.headers.get("content-length", 0))
+    pieces = space.taken_by(call.stream_within("max_upload_mb"), announced)
     if content_type.startswith("multipart/form-data"):
         pieces = _file_part(call, pieces)
     elif content_type.startswith("application/x-www-form-urlencoded"):

@@ -16,6 +16,7 @@ from filone.settings import MB, Settings
 from filone.store.blobs import Blob
 from filone.store.records import DatasetRecord, new_id
 from filone_service.datasets.schemas import UploadOptions
+from filone_service.datasets.space import Space
 from filone_service.datasets.spool import spool
 from filone_service.datasets.writer import RowWriter
 from filone_service.quotas import READERS
@@ -29,8 +30,9 @@ async def upload(call: Call, options: UploadOptions, key: str | None) -> Dataset
     folder = tempfile.TemporaryDirectory(prefix="filone-upload-")
     path = Path(folder.name) / "upload"
     writer = RowWriter(call.registry.blobs, Blob(call.owner, id))
+    space = Space(call.owner, call.settings)
     try:
-        await spool(call, path)
+        await spool(call, path, space)
         digest = await asyncio.to_thread(_digest, path) if key else b""
         request = idempotency(key, digest, to_json(options))
         if earlier := await datasets.replay(call.owner, request):
@@ -42,6 +44,7 @@ async def upload(call: Call, options: UploadOptions, key: str | None) -> Dataset
         fields |= {"id": id, "name": options.name or id}
         return await datasets.create(call.owner, fields, request)
     finally:
+        space.release()
         await asyncio.to_thread(folder.cleanup)
         await asyncio.to_thread(writer.close)
 
