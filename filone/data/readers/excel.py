@@ -25,7 +25,13 @@ def read_excel(path: Path, intake: Intake) -> Grid | Baskets:
     sheet = _choose_sheet(workbook, intake)
     intake.note(sheet=sheet.name)
     intake.check_width(sheet.width)
-    text = pl.concat(pl.DataFrame(sheet).get_columns()).rename("text")
+    texts, errors = sheet.to_arrow_with_errors()
+    if errors and (places := [error.position for error in errors.errors]):
+        intake.warnings.append(
+            f"{len(places):,} cell(s) with an error such as #DIV/0! or #N/A are read as missing,"
+            f" from row {min(places)[0] + 1} on."
+        )
+    text = pl.concat(pl.DataFrame(texts).get_columns()).rename("text")
     numbers = pl.DataFrame(_load(workbook, sheet.name, "float")).get_columns()
     cell, number = pl.col("text"), pl.col("number")
     # As text, numbers are rounded to nine places, and every date and time has both parts.

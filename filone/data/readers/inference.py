@@ -28,6 +28,7 @@ _WITH_UNIT = re.compile(
 _TO_PLAIN = {mark: str.maketrans(marks) for mark, marks in spellings.TO_PLAIN.items()}
 _DATE_NAME = re.compile(r"(?i)date|datum|day\b")
 _CODE = re.compile(spellings.CODE)
+_NEGATIVE = re.compile(spellings.NEGATIVE)
 _PLAIN_LINES = re.compile(r"(?:-?(?:0|[1-9][0-9]{0,14})(?:\.[0-9]+)?\n)++")
 # Not 2.0, which is whole, nor 1.234, which may be.
 _PLAIN_FRACTION = re.compile(r"(?m)^(?!-?[1-9]\d{0,2}\.\d{3}$)-?\d{1,6}\.\d{0,6}[1-9]\d*$")
@@ -50,6 +51,7 @@ def numeral(text: str) -> Numeral | None:
     unit = ""
     if match := _WITH_UNIT.fullmatch(text):
         text, unit = match[1] + (match[3] or match[4]), match[2] or match[5]
+    text = _NEGATIVE.sub(r"-\1\2", text)
     marks = frozenset(mark for mark, pattern in _NUMBER.items() if pattern.fullmatch(text))
     return Numeral(text, unit, marks) if marks else None
 

@@ -12,13 +12,13 @@ from typing import NamedTuple
 
 import polars as pl
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.json
 
 from filone.data.readers.intake import Baskets, Grid, Intake, no_rows
 from filone.data.readers.json_outline import Outline, outline
 from filone.data.readers.shape import ENOUGH_ROWS, Shape
 from filone.data.readers.sheet import read_sheet
+from filone.data.readers.spellings import are_exact
 from filone.data.readers.spool import Spool, in_parallel
 from filone.data.readers.stored import as_text, basket_column, flatten, holds_items
 from filone.data.readers.text import Span, line_blocks, to_columns, whole
@@ -123,15 +123,15 @@ def _parse_like(kind: pa.DataType, piece: Piece) -> pa.Array:
         )
         rows.validate(full=True)
         parsed = rows[0].chunk(0).flatten()
-        if len(rows) == 1 and _is_finite(parsed):
+        if len(rows) == 1 and _are_exact(parsed):
             return parsed
     return _parse(piece)
 
 
-def _is_finite(cells: pa.Array) -> bool:
+def _are_exact(cells: pa.Array) -> bool:
     if pa.types.is_struct(cells.type):
-        return all(map(_is_finite, cells.flatten()))
-    return not (pa.types.is_floating(cells.type) and pc.is_finite(cells).false_count)
+        return all(map(_are_exact, cells.flatten()))
+    return cells.type != pa.float64() or are_exact(cells)
 
 
 def _parse(piece: Piece) -> pa.Array:

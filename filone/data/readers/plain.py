@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from filone.arrays import Bools
 from filone.data.readers.intake import PlainTypes
-from filone.data.readers.spellings import EXACT_IN_A_FLOAT, PLAIN_TRUTHS
+from filone.data.readers.spellings import PLAIN_TRUTHS, are_exact
 from filone.data.readers.spool import in_parallel
 from filone.data.readers.text import Span
 
@@ -105,12 +105,8 @@ def _parsed(text: bytes, dialect: Dialect, types: PlainTypes) -> pa.RecordBatch 
 
 
 def _are_exact(block: pa.RecordBatch) -> bool:
-    """Whether no float is infinite, NaN, or so great that it may have lost digits."""
     floats = block.select([n for n, kind in enumerate(block.schema.types) if kind == pa.float64()])
-    joined = pa.chunked_array(floats.columns, pa.float64())
-    values = joined.to_numpy()
-    exact = np.count_nonzero((values < EXACT_IN_A_FLOAT) & (values > -EXACT_IN_A_FLOAT))
-    return bool(exact + joined.null_count == len(joined))
+    return not floats.num_columns or are_exact(pa.concat_arrays(floats.columns))
 
 
 def _has_codes(text: bytes, delimiter: str, block: pa.RecordBatch) -> bool:

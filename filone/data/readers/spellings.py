@@ -55,6 +55,8 @@ TO_PLAIN: dict[DecimalMark, dict[str, str]] = {
     "point": _SIGNS | {",": ""},
     "comma": _SIGNS | {".": "", ",": "."},
 }
+# As accounts write it: (1.50), or 1.50-. Not (1,2) or 2-, which may be a pair or a grade.
+NEGATIVE = r"^(?:\(([0-9][0-9, ]*\.[0-9]+)\)|([0-9][0-9., ]*[.,][0-9]+)-)$"
 CODE = r"0[0-9]+(?:[.,][0-9]+)?"
 EITHER_ORDER = r"(?:0?[1-9]|1[0-2])[-/.](?:0?[1-9]|1[0-2])[-/.][0-9]{2}.*"
 
@@ -159,6 +161,7 @@ class Number(Spelling):
         fits = ~text.is_in(list(self.missing))
         if self.unit:
             text = text.str.replace(self.unit, "", literal=True).str.strip_chars()
+        text = text.str.replace(NEGATIVE, "-${1}${2}")
         fits &= _matches(text, NUMBER[self.decimal or "point"])
         if self.decimal is None:
             fits &= ~text.str.contains("[.,]")
@@ -249,6 +252,13 @@ def date_formats(text: str) -> dict[DateOrder, str]:
     if named:
         return {order: form for form in formats.values() for order in ("dmy", "mdy")}
     return formats
+
+
+def are_exact(floats: pa.DoubleArray) -> bool:
+    """Whether none is infinite, NaN, or so great that it may have lost digits."""
+    values = floats.to_numpy(zero_copy_only=False)
+    exact = np.count_nonzero((values < EXACT_IN_A_FLOAT) & (values > -EXACT_IN_A_FLOAT))
+    return bool(exact + floats.null_count == len(floats))
 
 
 def _matches(text: pl.Expr, pattern: str) -> pl.Expr:

@@ -12,7 +12,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from filone.data.readers import json_outline
+from filone.data.readers import json_outline, json_rows
 from filone.data.readers.options import ReadLimits
 from filone.errors import InvalidError, TooLargeError
 
@@ -237,3 +237,33 @@ def test_public_arff_and_spmf(read, shared):
     assert public("contextPasquierWithNames.txt").baskets[0] == ["apple", "tomato", "milk"]
     named = public("spmf-example.txt").baskets
     assert (len(named), named[0][0]) == (9, "height=average")
+
+
+def test_a_sheets_error_cells_are_missing_and_reported(read):
+    found = read(workbook(Data=[[], ["a", "b"], [1, 2.5], [2, "#DIV/0!"], ["#N/A", 4]]))
+    assert found.columns == {"a": [1, 2, None], "b": [2.5, None, 4]}
+    assert found.warns("2 cell(s) with an error") and found.warns("from row 4 on")
+
+
+ODD_VALUES = ["1", "2.5", "1e999", "NaN", "9223372036854775808", "true", "null", '"x"', '"1"']
+ODD_VALUES += ['"2024-01-31"', r'"\udc00"', "[1]", '{"k": 1}', '1, "new": 2', '1, "n": 2', "1,"]
+
+
+@pytest.mark.parametrize("value", ODD_VALUES)
+def test_json_after_its_first_piece_is_read_as_the_first_is(read, monkeypatch, value):
+    def outcome(text):
+        try:
+            return read(text)
+        except InvalidError as error:
+            return str(error)
+
+    monkeypatch.setattr(json_outline, "BLOCK_BYTES", 400)
+    usual = {"n": "1", "x": "0.5", "word": '"a"', "flag": "false", "inner": '{"k": 0.5}'}
+    for key in usual:
+        rows = [usual] * 8 + [usual | {key: value}]
+        records = (", ".join(f'"{name}": {cell}' for name, cell in row.items()) for row in rows)
+        text = "[{" + "},\n{".join(records) + "}]"
+        with monkeypatch.context() as patch:
+            patch.setattr(json_rows, "_parse_like", lambda _, piece: json_rows._parse(piece))
+            expected = outcome(text)
+        assert outcome(text) == expected

@@ -151,3 +151,32 @@ def test_floats_keep_every_digit(column, values):
 def test_dates(column, days, form):
     days = [*days, date(2024, 1, 31)]
     assert column(day.strftime(form) for day in days).columns["x"] == days
+
+
+@pytest.mark.parametrize(
+    ("cells", "values"),
+    [
+        (["(1,200.50)", "(0.25)", "3"], [-1200.5, -0.25, 3]),
+        (["1.200,50-", "0,25-", "3"], [-1200.5, -0.25, 3]),
+        (["(1,2)", "(3,4)", "(1,4)"], ["(1,2)", "(3,4)", "(1,4)"]),
+        (["1-", "2-", "3-"], ["1-", "2-", "3-"]),
+    ],
+)
+def test_negatives_as_accounts_write_them(read, cells, values):
+    text = "n;sum\n" + "".join(f"{n};{cell}\n" for n, cell in enumerate(cells))
+    assert read(text).columns["sum"] == values
+
+
+@pytest.mark.parametrize(
+    ("cells", "values"),
+    [
+        (["1.0", "2.0", "3"], [1, 2, 3]),
+        (["1.0", "2", "2.5"], [1.0, 2.0, 2.5]),
+        (["1", "2", "03"], ["1", "2", "03"]),
+        (["1", "2", '"3\n4"', '"5\n6"'], ["1", "2", "3\n4", "5\n6"]),
+        (["1.234", "2.5"], [1.234, 2.5]),
+    ],
+)
+def test_one_plain_number_does_not_speak_for_unlike_ones(read, cells, values):
+    text = "n;value\n" + "".join(f"{n};{cell}\n" for n, cell in enumerate(cells))
+    assert list(map(repr, read(text).columns["value"])) == list(map(repr, values))
