@@ -29,7 +29,7 @@ class Recipe(BaseModel):
             if not known.any():
                 continue
             if spec.missing == "impute":
-                recipe.fill[feature.name] = _typical(feature, cells[known])
+                recipe.fill[feature.name] = typical(feature, cells[known])
             if spec.bins and feature.type == "number":
                 bins, classes = spec.bins.of(feature.name), training.classes[known].astype(np.int64)
                 cuts = fit_intervals(cells[known], bins, classes).cuts
@@ -64,9 +64,11 @@ class Recipe(BaseModel):
         return replace(rows, features=features, values=self.apply(rows.values))
 
 
-def _typical(feature: Feature, known: Floats) -> float:
-    if feature.labels is None:
-        return float(np.quantile(known, 0.5, method="lower"))
+def typical(feature: Feature, known: Floats) -> float:
+    """What stands in for a gap: the median, or the median's bin, or the commonest category."""
+    if feature.type in ("number", "date"):
+        middle = (len(known) - 1) // 2
+        return float(np.partition(known, middle)[middle])
     return float(np.bincount(known.astype(np.int64)).argmax())
 
 
