@@ -7,7 +7,8 @@ import numpy as np
 from filone.arrays import Bools, Floats, Ints
 from filone.errors import InvalidError
 from filone.mining.compiled.bits import lowest_bit
-from filone.mining.compiled.kernel import inlined_kernel, lean_kernel
+from filone.mining.compiled.buffers import aligned_empty
+from filone.mining.compiled.kernel import inlined_kernel, kernel, lean_kernel
 from filone.mining.compiled.vectors import (
     WIDTH,
     absolute,
@@ -16,6 +17,7 @@ from filone.mining.compiled.vectors import (
     load_part,
     root,
     splat,
+    store,
     store_part,
     where,
 )
@@ -30,10 +32,11 @@ class Metric(NamedTuple):
     weights: Floats
     is_rooted: bool = False
     is_angular: bool = False  # rows are first scaled to length 1
+    is_plain: bool = False  # only squares, of weight 1, which take less work
 
     @classmethod
     def euclidean(cls, columns: int) -> "Metric":
-        return cls(np.full(columns, SQUARE), np.ones(columns), True)
+        return cls(np.full(columns, SQUARE), np.ones(columns), is_rooted=True, is_plain=True)
 
     @classmethod
     def named(cls, name: MetricName, points: Floats, is_category: Bools) -> "Metric":
@@ -84,7 +87,19 @@ def measure_from(point: Floats, by_column: Floats, first: int, metric: Metric, o
         _measure_tile(point, by_column, first + whole, metric, out, whole, len(out) - whole)
 
 
-@lean_kernel
+@kernel
+def measure_block(points: Floats, by_column: Floats, metric: Metric, out: Floats) -> None:
+    """From some points to all. Each tile is copied, to serve them all from the nearest cache."""
+    tile, count = aligned_empty((len(by_column), WIDTH), np.float64), by_column.shape[1]
+    for first in range(0, count, WIDTH):
+        size = min(WIDTH, count - first)
+        for column in range(len(tile)):
+            store(tile, column, load_part(by_column, column * count + first, size))
+        for row in range(len(points)):
+            _measure_tile(points[row], tile, 0, metric, out, row * count + first, size)
+
+
+@inlined_kernel
 def _measure_tile(
     point: Floats, by_column: Floats, first: int, metric: Metric, out: Floats, start: int, size: int
 ) -> None:
@@ -98,6 +113,8 @@ def _measure_tile(
 @inlined_kernel
 def add_term(sums: Any, gaps: Any, metric: Metric, column: int) -> Any:
     """To a tile of sums, from a tile of gaps in that column."""
+    if metric.is_plain:
+        return add_product(gaps, gaps, sums)
     weight = metric.weights[column]
     if metric.terms[column] == SQUARE:
         return add_product(gaps * gaps, weight, sums)

@@ -29,7 +29,7 @@ def prototypes(
 
 
 def metric_of(learned: Parcel, columns: int) -> Metric:
-    if "metric" not in learned.fields:
+    if "metric" not in learned.fields or learned.fields["metric"]["is_rooted"]:
         return Metric.euclidean(columns)
     return Metric(learned.arrays["terms"], learned.arrays["weights"], **learned.fields["metric"])
 

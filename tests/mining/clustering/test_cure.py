@@ -80,3 +80,11 @@ def test_a_partitioned_sample_finds_long_clusters_among_outliers():
     result = clustered("cure", points, k=3, sample_size=2000, partitions=3, threads=2)
     assert result.summary["sample_rows"] == 2000
     assert adjusted_rand_score(truth, labels_of(result)[: len(truth)]) > 0.99
+
+
+def test_the_setting_that_is_reported_gives_the_same_clusters_alone():
+    points, _ = datasets.make_blobs(900, 5, centers=4, center_box=(-3, 3), random_state=0)
+    tried = clustered("cure", points, k=6)
+    setting = {name: tried.summary[name] for name in ("shrink", "outlier_stage")}
+    assert setting["outlier_stage"] != 0.06
+    assert (labels_of(clustered("cure", points, k=6, **setting)) == labels_of(tried)).all()

@@ -46,6 +46,24 @@ def test_agnes_on_more_points_and_far_from_the_origin(linkage):
     )
 
 
+@pytest.mark.parametrize(("linkage", "metric"), PAIRINGS)
+def test_agnes_in_many_columns(linkage, metric):
+    points = np.random.default_rng(0).standard_t(3, (333, 40))
+    expected = hierarchy.linkage(pdist(points, SCIPY_NAMES[metric]), linkage)
+    result = clustered("agnes", points, threads=2, linkage=linkage, metric=metric, k=2)
+    assert np.allclose(merges_of(result), expected)
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "manhattan"])
+@pytest.mark.parametrize(("unit", "offset"), [(1, 1e8), (1e-30, 0), (1e30, 0), (1e-3, 1e3)])
+def test_single_linkage_is_exact_where_float32_is_not(metric, unit, offset):
+    points = unit * np.random.default_rng(0).normal(size=(200, 12))
+    points[::2] += offset
+    expected = hierarchy.linkage(pdist(points, SCIPY_NAMES[metric]), "single")
+    merges = merges_of(clustered("agnes", points, linkage="single", metric=metric, k=2))
+    assert np.allclose(merges, expected, rtol=1e-12, atol=0)
+
+
 @pytest.mark.parametrize("metric", SCIPY_NAMES)
 @pytest.mark.parametrize("columns", [3, 14])
 def test_single_linkage_among_ties(metric, columns):

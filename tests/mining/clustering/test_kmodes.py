@@ -54,3 +54,10 @@ def test_many_columns_of_many_values_are_all_counted():
     mismatches = (cells[:, None] != modes).sum(axis=2)
     assert labels_of(result).tolist() == mismatches.argmin(axis=1).tolist()
     assert result.summary["cost"] == mismatches.min(axis=1).sum()
+
+
+def test_there_is_no_squared_error_without_numbers():
+    result = clustered("kmodes", pa.table({"x": list("aabbc"), "y": list("ppqqq")}), k=[2, 3])
+    assert result.summary["sse"] is None
+    for name in ("clusters", "sweep"):
+        assert {row["sse"] for row in rows_of(result.tables[name])} == {None}

@@ -48,6 +48,10 @@ class Tree(NamedTuple):
         doubled: list[Any] = [np.concatenate([part, part]) for part in self[:-1]]
         return Tree._make([*doubled, self.state])
 
+    def trimmed(self) -> "Tree":
+        used: list[Any] = [part[: self.state[NODES]] for part in self[:-1]]
+        return Tree._make([*used, self.state])
+
     def leaves(self) -> Features:
         used = self.state[NODES]
         is_entry = np.arange(self.counts.shape[1]) < self.sizes[:used, None]

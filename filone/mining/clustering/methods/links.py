@@ -15,13 +15,20 @@ from numpy.typing import NDArray
 from filone.arrays import Floats, Int32s, Ints, Words
 from filone.data.baskets import Baskets
 from filone.mining.clustering.methods.agglomeration import agglomerate, labels_after
-from filone.mining.clustering.methods.linkages import Reaches, closest, combine, gather
 from filone.mining.clustering.methods.neighbours import (
     Known,
     chosen,
     fill_neighbours,
     jaccard_distances,
     label,
+)
+from filone.mining.clustering.methods.reaches import (
+    NO_ROW,
+    Reaches,
+    caught_up,
+    closest,
+    combine,
+    own_row,
 )
 from filone.mining.clustering.methods.sampling import sample_rows
 from filone.mining.clustering.params import OUTLIER, Clustering
@@ -148,24 +155,22 @@ class Linked(NamedTuple):
         return self
 
     def nearest(self, cluster: int) -> tuple[int, float]:
-        costs, sizes = gather(self.reaches, _to_points(self, cluster)), self.reaches.sizes
-        expected, own = self.expected, np.uint64(sizes[self.reaches.slot_of[cluster]])
+        links, sizes, expected = _row(self, cluster), self.reaches.sizes, self.expected
+        costs, own = np.empty(len(links)), np.uint64(sizes[self.reaches.slot_of[cluster]])
         for slot in range(len(costs)):
             size = np.uint64(sizes[slot])
-            costs[slot] = (expected[own + size] - (expected[own] + expected[size])) / costs[slot]
+            costs[slot] = (expected[own + size] - (expected[own] + expected[size])) / links[slot]
         return closest(self.reaches, cluster, costs)
 
     def merge(self, kept: int, gone: int) -> None:
-        combine(self.reaches, kept, gone, _to_points(self, kept), _to_points(self, gone))
+        combine(self.reaches, kept, gone, _row(self, kept), _row(self, gone))
 
 
 @kernel
-def _to_points(linked: Linked, cluster: int) -> Floats:
-    row = linked.reaches.row_of[linked.reaches.slot_of[cluster]]
-    links: Floats = (
-        linked.reaches.rows[row] if row >= 0 else linked.links[-1 - row].astype(np.float64)
-    )
-    return links
+def _row(linked: Linked, cluster: int) -> Floats:
+    if linked.reaches.row_of[cluster] != NO_ROW:
+        return own_row(linked.reaches, cluster)
+    return caught_up(linked.reaches, linked.links[cluster].astype(np.float64), 0)
 
 
 def _trimmed(neighbours: Words, group: Ints) -> Words:
@@ -180,10 +185,10 @@ def _trimmed(neighbours: Words, group: Ints) -> Words:
 @kernel
 def _count_links(bits: Words, first: int, links: NDArray[np.uint16]) -> None:
     """For a tile of rows with all earlier ones, both ways round."""
-    both, stop = bit_rows(1, bits.shape[1]), min(first + TILE, len(bits))
+    stop = min(first + TILE, len(bits))
     for other in range(stop):
         for row in range(max(first, other), stop):
-            links[row, other] = links[other, row] = intersect(bits, row, other, both, 0)
+            links[row, other] = links[other, row] = intersect(bits, row, other, None, 0)
 
 
 @kernel

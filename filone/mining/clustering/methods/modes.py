@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from filone.mining.clustering.kmodes import KModesParams
 
 STRETCH = 512  # rows compared with every centre while they are in cache
+ROUGH = 1e-4  # the tolerance of all starts but the best: the last rows take long to settle
 
 
 class Solution(NamedTuple):
@@ -57,10 +58,13 @@ class Modes:
                 rows = (
                     self._cao(k) if params.init == "cao" and not number else self._huang(k, random)
                 )
-            return self._settle(self._points[rows])
+            return self._settle(self._points[rows], 0, ROUGH)
 
         solutions = context.map(attempt, range(params.restarts), "Trying starts")
-        cost, centres, labels, iterations, converged = min(solutions, key=lambda each: each.cost)
+        best = min(solutions, key=lambda each: each.cost)
+        if not best.converged:
+            best = self._settle(best.centres, best.iterations, 0)
+        cost, centres, labels, iterations, converged = best
         summary = {
             "cost": cost,
             "gamma": self._gamma,
@@ -91,14 +95,15 @@ class Modes:
             rows.append(int(distances.argmin()))
         return rows
 
-    def _settle(self, centres: Floats) -> Solution:
+    def _settle(self, centres: Floats, done: int, tolerance: float) -> Solution:
+        """Goes on after `done` iterations, while one saves `tolerance` of the cost."""
         labels, costs = np.full(len(self._points), -1, np.int32), np.empty(len(self._points))
         tallies, sizes = (
             np.zeros((len(centres), self._starts[-1])),
             np.zeros(len(centres), np.int64),
         )
-        most, metric = self._params.max_iterations, self._metric
-        for iteration in range(most + SPARE_ITERATIONS):
+        most, metric, cost = self._params.max_iterations, self._metric, np.inf
+        for iteration in range(done, max(done, most) + SPARE_ITERATIONS):
             moves = _assign(
                 self._points,
                 self._packing,
@@ -110,13 +115,15 @@ class Modes:
                 tallies,
                 sizes,
             )
-            if sizes.all() and (not moves or iteration >= most):
+            before, cost = cost, float(costs.sum())
+            is_slow = tolerance and before - cost < tolerance * cost
+            if sizes.all() and (not moves or is_slow or iteration >= most):
                 break
             _recentre(centres, self._points[0], metric, self._starts, tallies, sizes)
             for empty in np.flatnonzero(sizes == 0):
                 centres[empty] = self._points[costs.argmax()]
                 np.minimum(costs, self._distances(centres[empty]), out=costs)
-        return Solution(float(costs.sum()), centres, labels, iteration, not moves)
+        return Solution(cost, centres, labels, iteration, not moves)
 
 
 @kernel

@@ -11,12 +11,12 @@ import numpy as np
 from filone.arrays import Floats, Ints
 from filone.mining.clustering.boxes import NOBODY, OWNER, Boxes, nearest_other
 from filone.mining.clustering.dendrogram import Dendrogram, root_of
-from filone.mining.clustering.distances import Metric, first_least, measure_from
+from filone.mining.clustering.distances import Metric
+from filone.mining.clustering.methods.prim import prim
 from filone.mining.compiled.kernel import kernel
 from filone.mining.context import Context
 
 TASK_ROWS, MOST_TASKS = 2048, 64
-PRIM_STEP = 512
 
 
 class Forest(NamedTuple):
@@ -30,7 +30,7 @@ class Forest(NamedTuple):
 
 def single_linkage(points: Floats, metric: Metric, context: Context) -> Dendrogram:
     # Boxes pay once there are points enough to halve every column.
-    span = _boruvka if len(points) >= 2 << points.shape[1] else _prim
+    span = _boruvka if len(points) >= 2 << points.shape[1] else prim
     ends, heights = span(points, metric.unrooted(), context)
     order = heights.argsort()
     heights = np.sqrt(heights[order]) if metric.is_rooted else heights[order]
@@ -88,31 +88,3 @@ def _join(forest: Forest, ends: Ints, heights: Floats, done: int) -> int:
         else:
             nearest[place] = NOBODY
     return done
-
-
-def _prim(points: Floats, metric: Metric, context: Context) -> tuple[Ints, Floats]:
-    size, by_column = len(points), metric.by_column(points)
-    rows, nearest, gaps = np.arange(size), np.zeros(size, np.int64), np.full(size, np.inf)
-    for outside in range(size - 1, 0, -PRIM_STEP):
-        context.progress(1 - (outside / size) ** 2, "Linking")
-        _grow(by_column, metric, rows, nearest, gaps, outside)
-    return np.column_stack([nearest, rows])[:-1], gaps[:-1]
-
-
-@kernel
-def _grow(
-    by_column: Floats, metric: Metric, rows: Ints, nearest: Ints, gaps: Floats, outside: int
-) -> None:
-    """The first places hold the points outside the tree, and the next one its newest."""
-    distances = np.empty(outside)
-    for newest in range(outside, max(outside - PRIM_STEP, 0), -1):
-        measure_from(by_column[:, newest], by_column, 0, metric, distances[:newest])
-        row = rows[newest]
-        for place in range(newest):
-            nearest[place] = row if distances[place] < gaps[place] else nearest[place]
-            gaps[place] = min(distances[place], gaps[place])
-        a, b = first_least(gaps[:newest]), newest - 1
-        rows[a], nearest[a], rows[b], nearest[b] = rows[b], nearest[b], rows[a], nearest[a]
-        gaps[a], gaps[b] = gaps[b], gaps[a]
-        for cells in by_column:
-            cells[a], cells[b] = cells[b], cells[a]

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
+from scipy import sparse
 
 from filone.arrays import Floats, Int32s
 from filone.data.points import PointRecipe, Points
@@ -75,7 +76,7 @@ class Summaries:
             "cluster": nearest_centres(means, centres, context.threads),
         }
         fields = {"threshold": self._threshold}
-        tree = {f"tree_{name}": part for name, part in self._tree._asdict().items()}
+        tree = {f"tree_{name}": part for name, part in self._tree.trimmed()._asdict().items()}
         summary = {
             "threshold": self._threshold,
             "entries": len(counts),
@@ -123,7 +124,7 @@ class Summaries:
 
 def _weighted_means(entries: Features, groups: Int32s) -> Floats:
     counts, means, _ = entries
-    sums = np.zeros((groups.max() + 1, means.shape[1]))
-    np.add.at(sums, groups, (means - means[0]) * counts[:, None])
+    members = sparse.csc_array((counts, groups, np.arange(len(groups) + 1)))
+    sums = members @ (means - means[0])
     centres: Floats = means[0] + sums / np.bincount(groups, counts)[:, None]
     return centres

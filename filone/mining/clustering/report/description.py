@@ -79,11 +79,8 @@ def profiles_table(traits: Traits, columns: pa.Array, values: pa.Array) -> Table
 
 def centres_column(centres: Floats, recipe: PointRecipe) -> pa.StructArray:
     """In the user's own units and words."""
-    by_column = np.ascontiguousarray(recipe.original_units(centres).T)
-    fields = [
-        pa.array([recipe.categories[name][int(code)] for code in cells.tolist()], pa.string())
-        if name in recipe.categories
-        else cells
-        for name, cells in zip(recipe.columns, by_column, strict=True)
-    ]
-    return pa.StructArray.from_arrays(fields, recipe.columns)
+    cells, count = pa.array(recipe.original_units(centres).T.ravel()), len(centres)
+    fields = {name: cells.slice(n * count, count) for n, name in enumerate(recipe.columns)}
+    for name, values in recipe.categories.items():
+        fields[name] = pa.array([values[int(n)] for n in fields[name].to_pylist()], pa.string())
+    return pa.StructArray.from_arrays(fields.values(), recipe.columns)

@@ -64,14 +64,15 @@ def describe_points(
     metric, errors = metric_of(clustering.learned, points.shape[1]), squares.sum(axis=1)
     _warn_of_scale(recipe, variances * weights, metric, context)
     silhouette, sampled = silhouette_of_points(points, labels, metric, context)
-    summary = {"sse": float(errors.sum()), "silhouette": silhouette, "silhouette_rows": sampled}
+    sse = float(errors.sum()) if is_number.any() else None
+    summary = {"sse": sse, "silhouette": silhouette, "silhouette_rows": sampled}
     if is_number.all():
         summary |= _indices(centres, sizes, errors, reaches, float(variances.sum()))
     clusters = {
         "cluster": np.arange(len(sizes)),
         "size": sizes,
         "center": centres_column(centres, recipe),
-        "sse": errors,
+        "sse": pa.nulls(count, pa.float64()) if sse is None else errors,
     }
     every = Traits(*map(np.concatenate, zip(*traits, strict=True)))
     profiles = profiles_table(every, pa.array(columns, pa.string()), pa.array(values, pa.string()))

@@ -1,0 +1,98 @@
+"""CURE with one `shrink`: merge, shed the clusters that have hardly grown, and merge on."""
+
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from filone.arrays import Floats, Int32s, Ints
+from filone.mining.clustering.methods.agglomeration import agglomerate, labels_after
+from filone.mining.clustering.methods.scattered import Scattered
+from filone.mining.context import Context
+
+if TYPE_CHECKING:
+    from filone.mining.clustering.cure import CureParams
+
+REDUCTION = 3
+NEAR_K = 3  # times k
+TINY = 0.1  # of the mean size of k clusters
+
+
+class Setting(NamedTuple):
+    shrink: float
+    outlier_stage: float | None  # None if all rows are kept
+
+
+class Outcome(NamedTuple):
+    setting: Setting
+    points: Floats  # that are no outliers
+    labels: Int32s
+
+    def representatives(self, most: int) -> tuple[Floats, Int32s]:
+        return Scattered.of(self.points, self.labels, most, self.setting.shrink).representatives()
+
+
+class Run:
+    """The merges before the first shedding are most of the work, so all stages share them."""
+
+    def __init__(self, points: Floats, k: int, shrink: float, params: "CureParams") -> None:
+        self.points, self.k, self._shrink, self.params = points, k, shrink, params
+        self._start: Int32s | None = None
+        self._ends = np.empty((0, 2), np.int64)  # between the clusters of the start
+
+    def outcome(self, stage: float | None, context: Context) -> Outcome:
+        points, k = self.points, self.k
+        until = max(int(stage * len(points)), NEAR_K * k) if stage else k
+        labels = self._shared(until, context.stage(0, 0.8))
+        if stage:
+            points, labels = _without_small(points, labels, 3, k)
+            labels = self._merged(points, labels, NEAR_K * k, context.stage(0.8, 0.9))
+            points, labels = _without_small(points, labels, TINY * len(points) / k, k)
+            labels = self._merged(points, labels, k, context.stage(0.9, 1))
+        return Outcome(Setting(self._shrink, stage), points, labels)
+
+    def _shared(self, until: int, context: Context) -> Int32s:
+        if self._start is None:
+            self._start = self._partitioned(context.stage(0, 0.3))
+        count = int(self._start.max()) + 1
+        labels, left = (
+            labels_after(self._ends, count),
+            np.delete(np.arange(count), self._ends[:, 1]),
+        )
+        more = self._merges(self.points, labels[self._start], until, context.stage(0.3, 1))
+        self._ends = np.vstack([self._ends, left[more]])
+        return labels_after(self._ends[: max(count - until, 0)], count)[self._start]
+
+    def _partitioned(self, context: Context) -> Int32s:
+        labels, used = np.arange(len(self.points), dtype=np.int32), 0
+        if self.params.partitions == 1:
+            return labels
+
+        def reduced(part: Ints) -> Int32s:
+            singles, until = np.arange(len(part), dtype=np.int32), len(part) // REDUCTION
+            return self._merged(self.points[part], singles, max(until, self.k), context.for_part())
+
+        shuffled = np.random.default_rng(context.seed).permutation(len(labels))
+        parts = [np.sort(p) for p in np.array_split(shuffled, self.params.partitions) if len(p)]
+        for part, found in zip(parts, context.map(reduced, parts, "Merging"), strict=True):
+            labels[part], used = found + used, used + int(found.max()) + 1
+        return labels
+
+    def _merged(self, points: Floats, labels: Int32s, until: int, context: Context) -> Int32s:
+        ends = self._merges(points, labels, until, context)
+        return labels_after(ends, int(labels.max()) + 1)[labels]
+
+    def _merges(self, points: Floats, labels: Int32s, until: int, context: Context) -> Ints:
+        if (count := int(labels.max()) + 1) <= until:
+            return self._ends[:0]
+        clusters = Scattered.of(points, labels, self.params.representatives, self._shrink)
+        return agglomerate(clusters, count, until, context).ends
+
+
+def _without_small(
+    points: Floats, labels: Int32s, least: float, keep: int
+) -> tuple[Floats, Int32s]:
+    """Drops the clusters below that size, but never one of the `keep` largest."""
+    sizes = np.bincount(labels)
+    is_kept = sizes >= min(least, np.sort(sizes)[-keep:][0])
+    numbers = (is_kept.cumsum() - 1).astype(np.int32)
+    return points[is_kept[labels]], numbers[labels[is_kept[labels]]]
