@@ -17,6 +17,7 @@ from benchmarks.measure import (
     watch_memory,
 )
 from benchmarks.trees import PUBLISHED, TARGET, as_parquet, for_peer, generated, published
+from filone.data.labelled import MAX_ROWS
 from filone.mining.evolution.gp_classifier import Method
 
 CLASSIFIERS = {
@@ -29,6 +30,7 @@ CLASSIFIERS = {
 
 POPULATION, GENERATIONS, MAX_SIZE, THREADS = 500, 20, 50, 2
 LIMITS = {"population": POPULATION, "generations": GENERATIONS, "max_size": MAX_SIZE}
+LIMITS |= {"sample": MAX_ROWS}
 #: The peers' work: every program is new, runs on every row, is not tuned, and pays for no node.
 PLAIN = LIMITS | {"tuning_rate": 0, "parsimony": 0, "elitism": 0}
 NO_EVALUATION = {"input": TARGET, "evaluation": {"method": "none"}}

@@ -29,6 +29,9 @@ from filone.mining.summaries import ProgramsSummary
 from filone.tables.table import Table
 
 NODES_A_CLASS, MOST_NODES = 25, 300  # for the default size limit
+FEWEST_GENERATIONS, MOST_GENERATIONS, ALL_GENERATIONS = 5, 50, 400  # by default
+FEWEST_ROWS, ALL_ROWS = 1024, 8192  # of the default sample, if it is tuned on
+UNTUNED_ROWS, POOLED_ROWS = 25_000, 100_000
 BYTES_A_NODE = 4 * 24  # a population is held four times over while it is replaced
 
 Method = Literal[
@@ -68,11 +71,19 @@ class GpClassifierParams(Classifier, Crossing):
     tuning_rate: Rate = Field(
         1.0, description="The share of new programs whose constants are fitted to the rows."
     )
-    sample: int = Field(
-        100_000, ge=100, le=MAX_ROWS, description="The most rows that a program is evolved on."
+    sample: int | None = Field(
+        None,
+        ge=100,
+        le=MAX_ROWS,
+        description="The most rows that a program is evolved on. By default some thousands, and "
+        f"fewer for more classes. The winner is fitted to {POOLED_ROWS:,}, or this many if more.",
     )
     population: Population = 500
-    generations: Generations = 50
+    generations: Generations | None = Field(  # type: ignore[assignment]
+        None,
+        description=f"The most for each program. By default {MOST_GENERATIONS}; fewer if that "
+        f"makes over {ALL_GENERATIONS} for all programs, but at least {FEWEST_GENERATIONS}.",
+    )
     elitism: Elitism = 0.1
     tournament_size: TournamentSize = 5
     crossover: Literal["subtree"] = Field("subtree", description="How parents are mixed.")
@@ -113,6 +124,21 @@ class GpClassifierParams(Classifier, Crossing):
     def size_limit(self, classes: int) -> int:
         classes = 2 if self.method == "binary_decomposition" else max(classes, 2)
         return self.max_size or min(NODES_A_CLASS * classes, MOST_NODES)
+
+    def generation_limit(self, classes: int) -> int:
+        programs = max(classes - 1, 1) if self.method == "binary_decomposition" else 1
+        shared = min(max(ALL_GENERATIONS // programs, FEWEST_GENERATIONS), MOST_GENERATIONS)
+        return self.generations or shared
+
+    def searched_rows(self, classes: int) -> int:
+        """Few will do to find a formula's shape, if its constants are then fitted to them all."""
+        is_tuned = self.tuning_rate and self.method not in ("dynamic_range", "class_enumeration")
+        shared = max(ALL_ROWS // max(classes - 1, 1), FEWEST_ROWS)
+        return self.sample or (shared if is_tuned else UNTUNED_ROWS)
+
+    @property
+    def pooled_rows(self) -> int:
+        return max(self.sample or 0, POOLED_ROWS)
 
     def static_ranges(self, labels: list[str]) -> tuple[list[int], list[float]]:
         """The classes from the lowest outputs up, and the cuts between them."""

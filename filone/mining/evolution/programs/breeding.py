@@ -51,7 +51,7 @@ def found(
             size = grow(
                 nursery.graft, start, grammar.root, depth, branching, grammar, nursery.stack, random
             )
-            if _splice(program, start, nursery.graft[:size], grammar.max_depth, nursery):
+            if splice(program, start, nursery.graft[:size], grammar.max_depth, nursery):
                 break
             depth -= 1
 
@@ -86,9 +86,9 @@ def shortenings(program: Nodes, most: int) -> Nodes:
         for kind in nodes.TAKES[op, : nodes.ARITY[op]]:
             stop = start + program[start]["span"]
             if kind == nodes.RETURNS[op] and count < most:
-                kept = np.r_[:at, start:stop, at + span : len(program)]
-                shorter[count, : len(kept)] = program[kept]
-                link(shorter[count], len(kept))
+                size = _copy(program[:at], shorter[count], 0)
+                size = _copy(program[start:stop], shorter[count], size)
+                link(shorter[count], _copy(program[at + span :], shorter[count], size))
                 count += 1
             start = stop
     return shorter[:count]
@@ -103,7 +103,7 @@ def _cross(
     for _ in range(size):
         start = draw(random, size)
         if nodes.RETURNS[father[start]["op"]] == nodes.RETURNS[child[at]["op"]]:
-            return _splice(child, at, father[start : sibling(father, start)], max_depth, nursery)
+            return splice(child, at, father[start : sibling(father, start)], max_depth, nursery)
     return False
 
 
@@ -121,7 +121,7 @@ def _mutate(child: Nodes, grammar: Grammar, nursery: Nursery, random: Generator)
     else:
         kind, depth = nodes.RETURNS[child[at]["op"]], draw(random, integer(3))
         size = grow(graft, start, kind, depth, 0.7, grammar, nursery.stack, random)
-    return size > 0 and _splice(child, at, graft[:size], grammar.max_depth, nursery)
+    return size > 0 and splice(child, at, graft[:size], grammar.max_depth, nursery)
 
 
 @lean_kernel
@@ -172,7 +172,7 @@ def _nudge(program: Nodes, random: Generator) -> bool:
 
 
 @lean_kernel
-def _splice(program: Nodes, at: int, graft: Nodes, max_depth: int, nursery: Nursery) -> bool:
+def splice(program: Nodes, at: int, graft: Nodes, max_depth: int, nursery: Nursery) -> bool:
     """Puts the graft in the place of a subtree, unless that would pass a limit."""
     old_size, end, draft = program[0]["span"], sibling(program, at), nursery.draft
     size = at + len(graft) + old_size - end

@@ -4,21 +4,24 @@ import numpy as np
 from scipy.special import expit
 
 from filone.arrays import Bools, Floats, Int32s
+from filone.mining.evolution.programs.pool import Pool
+from filone.mining.evolution.programs.tiles import gathered
 
 COMMONEST = 8  # values of a category
 WIDEST = 200  # columns of the design
 
 
-def peeling_order(scores: Floats, is_category: Bools, labels: Int32s) -> list[int]:
-    """The classes that occur. Each is, of those left, the one that a plane best sets apart.
+def peeling_order(pool: Pool, classes: list[int]) -> list[int]:
+    """Each is, of the classes left, the one that a plane best sets apart.
 
     So the classes that are hard to tell apart come last, and have a program to themselves.
     """
-    design, counts = _design(scores, is_category), np.bincount(labels)
+    labels, scores = pool.labels, gathered(pool.tiles, np.arange(len(pool.rows)))
+    design, counts = _design(scores, pool.columns.is_category), np.bincount(labels)
     sums = np.zeros((len(counts), design.shape[1]))
     np.add.at(sums, labels, design)
     products = design.T @ design + np.eye(design.shape[1])
-    order, left = [], [label for label in counts.argsort(kind="stable").tolist() if counts[label]]
+    order, left = [], classes.copy()
     while len(left) > 2:
         sizes, whole = counts[left], sums[left].sum(axis=0)
         gaps = sums[left] - np.outer(sizes, whole) / sizes.sum()

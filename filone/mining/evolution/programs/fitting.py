@@ -22,21 +22,22 @@ from filone.mining.evolution.programs.task import Breeder
 from filone.mining.evolution.programs.wording import SYMBOLS, Writer, number
 from filone.tables.table import Table
 
-BATCH_CELLS = 1 << 22
+BATCH_CELLS = 1 << 19
 SUMMARY_TEXT = 8000  # characters
 
 
 def fit_programs(training: Labelled, params: GpClassifierParams, context: Context) -> "Fit":
-    if len(training) > params.sample:
+    if len(training) > params.pooled_rows:
         context.warn(
-            f"Each program was evolved on at most {params.sample:,} of the {len(training):,} rows. "
+            f"Programs were fitted to {params.pooled_rows:,} of the {len(training):,} rows. "
             "To use more, raise params.sample."
         )
     breeder = Breeder(training, params, context.stage(0, 0.98))
     programs, classes, cuts, slopes = METHODS[params.method](breeder)
     counts = np.zeros((len(classes), len(training.target.labels)), np.int64)
+    joined, sizes = np.concatenate([np.empty(0, nodes.NODE), *programs]), list(map(len, programs))
     model = ProgramModel(
-        params.method, programs, breeder.intake, classes, counts.astype(float), cuts, slopes
+        params.method, joined, sizes, breeder.intake, classes, counts.astype(float), cuts, slopes
     )
     step = BATCH_CELLS // (len(training.features) + counts.shape[1]) + 1
     for batch in (slice(start, start + step) for start in range(0, len(training), step)):
@@ -55,7 +56,7 @@ class Fit(NamedTuple):
 
     @property
     def size(self) -> int:
-        return sum(map(len, self.model.programs))
+        return len(self.model.joined)
 
     def decide(self, values: Floats) -> Decisions:
         return self.model.decide(values)
@@ -107,7 +108,7 @@ class Fit(NamedTuple):
             {
                 "program": np.arange(count, dtype=np.int32),
                 "text": pa.array(texts, pa.string()),
-                "size": np.array(list(map(len, model.programs)), np.int32),
+                "size": np.array(model.sizes, np.int32),
                 "class": self.training.target.classes.take(
                     pa.array(model.classes[:count], mask=is_shared)
                 ),
@@ -140,14 +141,7 @@ class Fit(NamedTuple):
         return pa.Table.from_pylist(rows, pa.schema(numbers | {"text": pa.string()}))
 
     def _fills(self, writer: Writer) -> pa.Table:
-        used = sorted(
-            {
-                column
-                for program in self.model.programs
-                for op, _, column, *_ in program.tolist()
-                if op in (nodes.COLUMN, nodes.FLAG, nodes.IS)
-            }
-        )
+        used = nodes.columns_read(self.model.joined).tolist()
         fills = np.divide(*self.model.intake).tolist()
         return pa.table(
             {

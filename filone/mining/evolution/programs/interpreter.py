@@ -1,48 +1,54 @@
 """Runs a program over one tile of rows at a time: in float32 to search, in float64 to predict."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from filone.arrays import Floats
-from filone.mining.compiled.kernel import lean_kernel
+from filone.mining.compiled.buffers import aligned_zeros
+from filone.mining.compiled.kernel import inlined_kernel, lean_kernel
 from filone.mining.compiled.vectors import where
 from filone.mining.evolution.programs import nodes
 from filone.mining.evolution.programs.nodes import Nodes, integer, sibling
-from filone.mining.evolution.programs.tiles import Tiles, aligned, load, splat, store
+from filone.mining.evolution.programs.tiles import TILE, Tiles, load, splat, store
 
 
 class Registers(NamedTuple):
-    values: Tiles  # by node; a truth is 1 or 0
+    values: Tiles  # by node, if it had to leave the registers; a truth is 1 or 0
     slopes: Tiles  # by node: how the root changes with it
     outputs: Tiles  # the root's value, or for an action the evidence by class
 
     @classmethod
     def of(cls, size: int, outputs: int, dtype: type) -> "Registers":
-        return cls(*(aligned(count, dtype=dtype) for count in (size, size, outputs)))
+        tiles = aligned_zeros((2 * size + 1 + outputs, TILE), dtype)
+        return cls(tiles[: size + 1], tiles[size + 1 : -outputs], tiles[-outputs:])
 
 
-def evaluate(program: Nodes, tiles: Tiles, rows: int, outputs: int = 1) -> Floats:
-    """By output and row."""
+def evaluate(programs: Nodes, tiles: Tiles, rows: int, outputs: int = 1) -> Floats:
+    """By output and row. Numeric programs may come end to end, and give one output each."""
     results = np.empty((outputs, *tiles.shape[::2]))
-    _run_all(program, tiles, Registers.of(len(program), outputs, np.float64), results)
-    return results.reshape(outputs, -1)[:, :rows]
+    each = outputs if (nodes.RETURNS[programs["op"][:1]] == nodes.ACTION).any() else 1
+    registers = Registers.of(int(programs["span"].max(initial=0)), each, np.float64)
+    _run_all(programs, tiles, registers, results)
+    return results.reshape(outputs, len(tiles) * TILE)[:, :rows]
 
 
 @lean_kernel
-def _run_all(program: Nodes, tiles: Tiles, registers: Registers, results: Tiles) -> None:
-    for tile in range(len(tiles)):
-        run(program, tiles[tile], registers)
-        for output in range(len(results)):
-            store(results[output], tile, load(registers.outputs, output))
+def _run_all(programs: Nodes, tiles: Tiles, registers: Registers, results: Tiles) -> None:
+    at, each = integer(0), len(registers.outputs)
+    for first in range(0, len(results), each):
+        for tile in range(len(tiles)):
+            run(programs[at:], tiles[tile], registers)
+            for output in range(each):
+                store(results[first + output], tile, load(registers.outputs, output))
+        at = sibling(programs, at)
 
 
 @lean_kernel
 def run(program: Nodes, columns: Tiles, registers: Registers) -> None:
     values, slopes, outputs = registers
-    _compute(program, columns, values)
+    store(outputs, 0, compute(program, columns, values, True))
     if nodes.RETURNS[program[0]["op"]] != nodes.ACTION:
-        store(outputs, 0, load(values, 0))
         return
     # With a block read as a sum, an action's slope is 1 for the rows that reach it, and else 0.
     trace(program, values, slopes)
@@ -55,20 +61,29 @@ def run(program: Nodes, columns: Tiles, registers: Registers) -> None:
             store(outputs, node["index"], load(outputs, node["index"]) + added)
 
 
-@lean_kernel
-def _compute(program: Nodes, columns: Tiles, values: Tiles) -> None:
-    """From the last node to the first, so that a node's first child is still in registers."""
+@inlined_kernel
+def compute(program: Nodes, columns: Tiles, values: Tiles, is_traced: bool) -> Any:
+    """From the last node to the first, so that a node's first child is still in registers.
+
+    Storing costs more than arithmetic. So a value is stored only when a terminal takes its place,
+    or if `trace` will ask for it.
+    """
     value = splat(values, 0.0)
     for at in range(program[0]["span"] - 1, -1, -1):
-        node = program[at]
+        node = program[np.uint64(at)]
         op = node["op"]
         if op == nodes.COLUMN:
+            store(values, at + 1, value)
             value = (load(columns, node["index"]) - node["offset"]) * node["weight"]
         elif op == nodes.FLAG or op == nodes.IS:
+            store(values, at + 1, value)
             value = where(load(columns, node["index"]) == node["offset"], node["weight"], 0.0)
         elif op < nodes.ADD:
+            store(values, at + 1, value)
             value = splat(values, node["index"] if op == nodes.LABEL else node["weight"])
         else:
+            if is_traced and (op == nodes.MULTIPLY or op == nodes.DIVIDE or op >= nodes.IF):
+                store(values, at + 1, value)
             second = sibling(program, at + 1)
             if op == nodes.ADD or op == nodes.BLOCK:
                 value = value + load(values, second)
@@ -90,7 +105,7 @@ def _compute(program: Nodes, columns: Tiles, values: Tiles) -> None:
             else:
                 third = sibling(program, second)
                 value = where(value == 0.0, load(values, third), load(values, second))
-        store(values, at, value)
+    return value
 
 
 @lean_kernel
@@ -109,8 +124,10 @@ def trace(program: Nodes, values: Tiles, slopes: Tiles) -> None:
             elif op == nodes.MULTIPLY:
                 left, right = slope * load(values, second), slope * load(values, first)
             elif op == nodes.DIVIDE:
-                left = where(load(values, second) == 0.0, 0.0, slope / load(values, second))
-                right = left * load(values, at) * -1.0
+                divisor = load(values, second)
+                is_void = divisor == 0.0
+                left = where(is_void, 0.0, slope / divisor)
+                right = where(is_void, 0.0, left * (load(values, first) / divisor) * -1.0)
             else:
                 left, right = slope, slope * (-1.0 if op == nodes.SUBTRACT else 1.0)
             store(slopes, first, left)

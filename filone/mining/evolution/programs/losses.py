@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from filone.arrays import Floats, Ints
-from filone.mining.compiled.kernel import lean_kernel
-from filone.mining.compiled.vectors import total, where
+from filone.mining.compiled.kernel import inlined_kernel, lean_kernel
+from filone.mining.compiled.vectors import absolute, total, where
 from filone.mining.evolution.programs import nodes
-from filone.mining.evolution.programs.interpreter import Registers, run
+from filone.mining.evolution.programs.interpreter import Registers, compute, run
 from filone.mining.evolution.programs.nodes import Nodes, integer
 from filone.mining.evolution.programs.rows import HIGH, LABEL, LOW, WEIGHT, Rows
 from filone.mining.evolution.programs.tiles import TILE, Tiles, load, splat, store
@@ -22,23 +22,34 @@ SLOTS = 2 * REACH + 1
 FADED = 16 * math.log(2)
 
 
-@lean_kernel
-def miss(program: Nodes, targets: Tiles, outputs: Tiles, output: int) -> Any:
-    """How far an output is past the nearest edge of where it should be; and 1 if that is upward,
-    or else −1. Evidence should be above an edge for the row's class, and below it for the rest.
-    """
-    value = load(outputs, output)
-    if nodes.RETURNS[program[0]["op"]] == nodes.ACTION:
-        direction = where(load(targets, LABEL) == output, -1.0, 1.0)
-        return (value - load(targets, LOW)) * direction, direction
+@inlined_kernel
+def miss(value: Any, targets: Tiles) -> Any:
+    """How far a number is past the nearest edge of its range; and 1 if upward, or else −1."""
     under, over = load(targets, LOW) - value, value - load(targets, HIGH)
     return where(over > under, over, under), where(over > under, 1.0, -1.0)
 
 
-@lean_kernel
+@inlined_kernel
+def evidence_miss(outputs: Tiles, label: int, targets: Tiles) -> Any:
+    """Evidence should be above an edge for the row's class, and below it for the rest."""
+    direction = where(load(targets, LABEL) == label, -1.0, 1.0)
+    return (load(outputs, label) - load(targets, LOW)) * direction, direction
+
+
+@inlined_kernel
 def fading(distance: Any) -> Any:
-    fade = where(distance > 0.0, distance * -1.0, distance) * (1 / FADED) + 1.0
+    fade = absolute(distance) * (-1 / FADED) + 1.0
     return where(fade > 0.0, fade, 0.0)
+
+
+@inlined_kernel
+def _row_losses(distance: Any, rows: Rows) -> Any:
+    square = fading(distance) * fading(distance)
+    power = square * square
+    loss = where(distance < 0.0, 0.0, distance) + power * power * math.log(2)
+    # Doubt levels off, or a step would beat the smooth formula that it tests.
+    doubt = rows.doubt * FADED / 2
+    return loss + (square - 1.0) * where(distance < 0.0, -doubt, doubt) - distance * rows.caution
 
 
 @lean_kernel
@@ -46,17 +57,15 @@ def log_loss(program: Nodes, rows: Rows, registers: Registers) -> float:
     """Takes the miss for the log-odds of an error. NaN if the program overflows."""
     sums = splat(rows.targets, 0.0)
     for tile in range(len(rows.columns)):
-        run(program, rows.columns[tile], registers)
-        targets = rows.targets[tile]
-        for output in range(len(registers.outputs)):
-            distance, _ = miss(program, targets, registers.outputs, output)
-            square = fading(distance) * fading(distance)
-            power = square * square
-            loss = where(distance < 0.0, 0.0, distance) + power * power * math.log(2)
-            # Doubt levels off, or a step would beat the smooth formula that it tests.
-            certainty = (square - 1.0) * where(distance < 0.0, -FADED / 2, FADED / 2)
-            loss = loss + certainty * rows.doubt - distance * rows.caution
-            sums = sums + loss * load(targets, WEIGHT)
+        columns, targets = rows.columns[tile], rows.targets[tile]
+        if nodes.RETURNS[program[0]["op"]] == nodes.ACTION:
+            run(program, columns, registers)
+            for label in range(len(registers.outputs)):
+                distance, _ = evidence_miss(registers.outputs, label, targets)
+                sums = sums + _row_losses(distance, rows) * load(targets, WEIGHT)
+        else:
+            distance, _ = miss(compute(program, columns, registers.values, False), targets)
+            sums = sums + _row_losses(distance, rows) * load(targets, WEIGHT)
     return total(sums)  # type: ignore[no-any-return]
 
 

@@ -6,9 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from filone.arrays import Floats, Int32s
-from filone.mining.evolution.programs import chain, losses, nodes, search
+from filone.mining.evolution.programs import chain, judge, losses, nodes
 from filone.mining.evolution.programs.nodes import Nodes
-from filone.mining.evolution.programs.rows import Columns
 from filone.mining.evolution.programs.task import Breeder, Task, Winner
 
 RANGE_WIDTH = 6.0  # in log-odds, of a static range of average width
@@ -23,24 +22,25 @@ class Solution(NamedTuple):
 
 
 def binary_decomposition(breeder: Breeder) -> Solution:
-    training = breeder.training
-    few = breeder.sample(np.arange(len(training)), training.classes, ORDERING_ROWS)
-    columns = Columns.of(training.features, few.values)
-    order = chain.peeling_order(columns.standardised(few.values), columns.is_category, few.labels)
-    rows, programs, slopes, count = np.arange(len(training)), [], [], len(order) - 1
-    for number, label in enumerate(order[:-1]):
-        is_claimed = training.classes[rows] == label
+    order = _peeling_order(breeder)
+    # With the last class first, the rows that are left to each program are the pool's first.
+    pool, count = breeder.pool(order=order[::-1]), len(order) - 1
+    left = np.bincount(pool.labels)[order[::-1]].cumsum()[::-1]
+
+    def link(number: int) -> tuple[Nodes, float]:
+        is_claimed = pool.labels[: left[number]] == order[number]
         task = Task(
-            *(rows, is_claimed.astype(np.int32), nodes.NUMBER),
+            *(pool, is_claimed.astype(np.int32), nodes.NUMBER),
             *(_bounds(np.zeros(1)), _measure(breeder)),
             number=number,
             share=(number / count, (number + 1) / count),
         )
         winner = breeder.evolve(task).polished(_by_range(np.zeros(1), np.arange(2, dtype=np.int32)))
-        programs.append(winner.program)
-        slopes.append(chain.calibration(winner.outputs(), *winner.sample[1:]))
-        rows = rows[~is_claimed]
-    return Solution(programs, np.array(order, np.int32), slopes=np.array(slopes))
+        return winner.delivered, chain.calibration(winner.outputs(), *winner.sample[1:])
+
+    links = breeder.map(link, count)
+    slopes = np.array([slope for _, slope in links])
+    return Solution([program for program, _ in links], np.array(order, np.int32), slopes=slopes)
 
 
 def static_range(breeder: Breeder) -> Solution:
@@ -51,21 +51,21 @@ def static_range(breeder: Breeder) -> Solution:
     bounds = _bounds((cuts - origin) / unit)[classes.argsort()]
     task = _whole(breeder, nodes.NUMBER, bounds, _measure(breeder))
     winner = breeder.evolve(task._replace(unit=unit, origin=origin))
-    return Solution([winner.polished(_by_range(cuts, classes)).program], classes, cuts)
+    return Solution([winner.polished(_by_range(cuts, classes)).delivered], classes, cuts)
 
 
 def dynamic_range(breeder: Breeder) -> Solution:
     bounds = np.zeros((len(breeder.training.target.labels), 2))
-    winner = breeder.evolve(_whole(breeder, nodes.NUMBER, bounds, search.SLOT_ERRORS))
+    winner = breeder.evolve(_whole(breeder, nodes.NUMBER, bounds, judge.SLOT_ERRORS))
     winner = winner.polished(_by_range(*_slots(winner)))
     cuts, classes = _slots(winner)
-    return Solution([winner.program], classes, cuts)
+    return Solution([winner.delivered], classes, cuts)
 
 
 def class_enumeration(breeder: Breeder) -> Solution:
     cuts = np.arange(1, len(breeder.training.target.labels), dtype=float)
-    task = _whole(breeder, nodes.CLASS, _bounds(cuts), search.ERRORS)
-    program = breeder.evolve(task).polished(lambda outputs: outputs[0].astype(np.int32)).program
+    task = _whole(breeder, nodes.CLASS, _bounds(cuts), judge.ERRORS)
+    program = breeder.evolve(task).polished(lambda outputs: outputs[0].astype(np.int32)).delivered
     classes = program["index"][program["op"] == nodes.LABEL]
     return Solution([program], classes, np.arange(1.0, len(classes)))
 
@@ -75,7 +75,7 @@ def evidence_accumulation(breeder: Breeder) -> Solution:
     # Where evidence stands for even odds. So a class with none is unlikely, at no cost in nodes.
     bounds = np.full((count, 2), np.log(count) + 1)
     winner = breeder.evolve(_whole(breeder, nodes.ACTION, bounds, _measure(breeder)))
-    program = winner.polished(lambda evidence: evidence.argmax(axis=0)).program
+    program = winner.polished(lambda evidence: evidence.argmax(axis=0)).delivered
     return Solution([program], np.arange(count, dtype=np.int32))
 
 
@@ -91,12 +91,21 @@ METHODS = {
 }
 
 
+def _peeling_order(breeder: Breeder) -> list[int]:
+    counts = breeder.training.class_counts()
+    rarest_first = [label for label in counts.argsort(kind="stable").tolist() if counts[label]]
+    if len(rarest_first) <= 2:
+        return rarest_first
+    return chain.peeling_order(breeder.pool(ORDERING_ROWS), rarest_first)
+
+
 def _whole(breeder: Breeder, root: int, bounds: Floats, measure: int) -> Task:
-    return Task(np.arange(len(breeder.training)), breeder.training.classes, root, bounds, measure)
+    pool = breeder.pool()
+    return Task(pool, pool.labels, root, bounds, measure)
 
 
 def _measure(breeder: Breeder) -> int:
-    return search.LOG_LOSS if breeder.params.fitness == "log_loss" else search.ERRORS
+    return judge.LOG_LOSS if breeder.params.fitness == "log_loss" else judge.ERRORS
 
 
 def _bounds(cuts: Floats) -> Floats:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit
 
-from filone.arrays import Floats, Int32s
+from filone.arrays import Floats, Int32s, Ints
 from filone.mining.classification.classifier import Decisions
 from filone.mining.context import Parcel
 from filone.mining.evolution.programs import nodes
@@ -22,18 +22,26 @@ class Intake(NamedTuple):
     fills: Floats
     units: Floats  # a day for a date, or else 1
 
-    def apply(self, values: Floats) -> Floats:
-        return np.where(np.isnan(values), self.fills[:, None], values) / self.units[:, None]
+    def apply(self, values: Floats, columns: Ints) -> Floats:
+        """`values` are those of `columns`."""
+        filled = np.where(np.isnan(values), self.fills[columns, None], values)
+        filled /= self.units[columns, None]
+        return filled
 
 
 class ProgramModel(NamedTuple):
     method: str
-    programs: list[Nodes]
+    joined: Nodes  # the programs, end to end
+    sizes: list[int]
     intake: Intake
     classes: Int32s  # by rule
     shares: Floats  # by rule and class
     cuts: Floats  # between the rules of a range method
     slopes: Floats  # by program of a chain: from its output to log-odds
+
+    @property
+    def programs(self) -> list[Nodes]:
+        return np.split(self.joined, np.cumsum(self.sizes, dtype=int))[:-1]
 
     def decide(self, values: Floats) -> Decisions:
         outputs = self._outputs(values)
@@ -46,10 +54,10 @@ class ProgramModel(NamedTuple):
         return self._read(self._outputs(values))
 
     def _outputs(self, values: Floats) -> Floats:
-        tiles, rows = tiled(self.intake.apply(values), np.float64), values.shape[1]
-        count = len(self.classes) if self.method == "evidence_accumulation" else 1
-        outputs = [evaluate(_numbered(program), tiles, rows, count) for program in self.programs]
-        return np.concatenate([np.empty((0, rows)), *outputs])
+        read = nodes.columns_read(self.joined)
+        tiles = tiled(self.intake.apply(values[read], read), np.float64)
+        count = len(self.classes if self.method == "evidence_accumulation" else self.sizes)
+        return evaluate(_numbered(nodes.narrowed(self.joined, read)), tiles, values.shape[1], count)
 
     def _read(self, outputs: Floats) -> Int32s:
         if self.method == "binary_decomposition":
@@ -74,19 +82,19 @@ class ProgramModel(NamedTuple):
 
     def parcel(self) -> Parcel:
         arrays = self._asdict()
-        joined = np.concatenate([np.empty(0, nodes.NODE), *arrays.pop("programs")])
-        fields = {"method": arrays.pop("method"), "sizes": list(map(len, self.programs))}
+        joined = arrays.pop("joined")
+        fields = {name: arrays.pop(name) for name in ("method", "sizes")}
         arrays |= arrays.pop("intake")._asdict() | {name: joined[name].copy() for name in _FIELDS}
         return Parcel(fields, arrays)
 
     @classmethod
     def of(cls, parcel: Parcel) -> "ProgramModel":
-        arrays, ends = dict(parcel.arrays), np.cumsum(parcel.fields["sizes"], dtype=int)
+        arrays = dict(parcel.arrays)
         joined = np.zeros(len(arrays["op"]), nodes.NODE)
         for name in _FIELDS:
             joined[name] = arrays.pop(name)
         intake = Intake(*map(arrays.pop, Intake._fields))
-        return cls(parcel.fields["method"], np.split(joined, ends)[:-1], intake, **arrays)
+        return cls(parcel.fields["method"], joined, parcel.fields["sizes"], intake, **arrays)
 
 
 def _numbered(program: Nodes) -> Nodes:

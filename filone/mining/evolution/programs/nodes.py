@@ -6,6 +6,7 @@ from typing import cast
 import numpy as np
 from numpy.typing import NDArray
 
+from filone.arrays import Bools, Ints
 from filone.mining.compiled.kernel import lean_kernel
 
 NODE = np.dtype(
@@ -64,7 +65,7 @@ TAKES = np.array([(*signature[1:], -1, -1, -1)[:3] for signature in SIGNATURES.v
 @lean_kernel
 def sibling(program: Nodes, at: int) -> int:
     """Where the subtree at `at` ends. A node's first child is the next node."""
-    return at + integer(program[at]["span"])
+    return at + integer(program[np.uint64(at)]["span"])  # unsigned, so not checked for a wrap
 
 
 @lean_kernel
@@ -79,3 +80,24 @@ def link(program: Nodes, size: int) -> None:
 
 def trimmed(program: Nodes) -> Nodes:
     return program[: program[0]["span"]].copy()
+
+
+def columns_read(program: Nodes) -> Ints:
+    return np.unique(program["index"][_reads(program)]).astype(np.int64)
+
+
+def narrowed(program: Nodes, columns: Ints) -> Nodes:
+    """For rows that have only those columns."""
+    program, reads = program.copy(), _reads(program)
+    program["index"][reads] = columns.searchsorted(program["index"][reads])
+    return program
+
+
+def widened(program: Nodes, columns: Ints) -> Nodes:
+    program, reads = program.copy(), _reads(program)
+    program["index"][reads] = columns[program["index"][reads]]
+    return program
+
+
+def _reads(program: Nodes) -> Bools:
+    return (program["op"] >= COLUMN) & (program["op"] <= IS)

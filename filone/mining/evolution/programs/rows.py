@@ -12,6 +12,7 @@ from filone.mining.evolution.programs.tiles import Tiles, tiled
 DAY = 86_400e6  # in microseconds
 FARTHEST = 1e6  # spreads from the median, so that products of outliers stay finite
 NEAR = 30  # spreads from zero
+QUANTILE_ROWS = 8192
 NARROWEST = 1e-250  # spread, so that weights stay finite in the column's own units
 
 #: Rows' worth of labels that are taken to be wrong, so that no program gains by certainty. A price
@@ -40,9 +41,9 @@ class Columns(NamedTuple):
 
     @classmethod
     def of(cls, features: list[Feature], values: Floats) -> "Columns":
-        least, low, centres, high, most = np.quantile(
-            values, [0, 0.05, 0.5, 0.95, 1], axis=1, method="lower"
-        )
+        least, most = values.min(axis=1), values.max(axis=1)
+        some = np.sort(values[:, :: values.shape[1] // QUANTILE_ROWS + 1])
+        low, centres, high = some.T[[int((some.shape[1] - 1) * q) for q in (0.05, 0.5, 0.95)]]
         # About the standard deviation, were the values normal; no outlier can sway it.
         spreads = np.where(high > low, high / 3.3 - low / 3.3, most / 2 - least / 2)
         spreads = np.where(most > least, spreads.clip(NARROWEST), 0)
@@ -50,6 +51,9 @@ class Columns(NamedTuple):
         return cls(
             is_category, np.where(is_category, 0, centres), np.where(is_category, 1, spreads)
         )
+
+    def take(self, columns: Ints) -> "Columns":
+        return Columns(*(field[columns] for field in self))
 
     def zeros(self) -> Floats:
         """Where each column's zero lies once standardised; or 0, if too far off to be of use."""
@@ -69,9 +73,9 @@ def typical_values(features: list[Feature], values: Floats) -> Floats:
     typical = np.zeros(len(features))
     for column, (feature, cells) in enumerate(zip(features, values, strict=True)):
         if len(known := cells[~np.isnan(cells)]):
-            is_ordered = feature.type in ("number", "date")
+            is_ordered, middle = feature.type in ("number", "date"), (len(known) - 1) // 2
             typical[column] = (
-                np.quantile(known, 0.5, method="lower")
+                np.partition(known, middle)[middle]
                 if is_ordered
                 else np.bincount(known.astype(np.int64)).argmax()
             )
@@ -97,9 +101,9 @@ def sample(labels: Int32s, most: int, random: Generator) -> tuple[Ints, Floats]:
     return rows, counts[labels[rows]] / quotas[labels[rows]]
 
 
-def search_rows(scores: Floats, labels: Int32s, weights: Floats, bounds: Floats) -> Rows:
-    """`bounds` holds each label's lowest and highest right output."""
-    targets = np.vstack([bounds[labels].T, weights, labels])
+def search_rows(columns: Tiles, labels: Int32s, weights: Floats, bounds: Floats) -> Rows:
+    """The first rows, one a label. `bounds` has each label's lowest and highest right output."""
+    targets = tiled(np.vstack([bounds.T.take(labels, axis=1), weights, labels]), np.float32)
     count = float(weights.sum())
     doubt, caution = DOUBT / (count + 8), min(FEW / count, 1) / (count + 8)
-    return Rows(tiled(scores, np.float32), tiled(targets, np.float32), len(labels), doubt, caution)
+    return Rows(columns[: len(targets)], targets, len(labels), doubt, caution)

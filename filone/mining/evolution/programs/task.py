@@ -4,35 +4,39 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
+from numpy.random import Generator
 
 from filone.arrays import Floats, Int32s, Ints
 from filone.data.labelled import Labelled
 from filone.mining.context import Context
 from filone.mining.evolution.engine import Evolution
 from filone.mining.evolution.gp_classifier import GpClassifierParams
-from filone.mining.evolution.programs import nodes, search
+from filone.mining.evolution.programs import nodes
+from filone.mining.evolution.programs.finishing import finished
+from filone.mining.evolution.programs.focus import Focus
 from filone.mining.evolution.programs.growing import Grammar
 from filone.mining.evolution.programs.interpreter import evaluate
+from filone.mining.evolution.programs.judge import Judge
 from filone.mining.evolution.programs.model import Intake
 from filone.mining.evolution.programs.nodes import Nodes
 from filone.mining.evolution.programs.polish import Polisher, Sample, in_user_units, snapped
-from filone.mining.evolution.programs.rows import (
-    DAY,
-    Columns,
-    Rows,
-    sample,
-    search_rows,
-    typical_values,
-)
+from filone.mining.evolution.programs.pool import Pool
+from filone.mining.evolution.programs.rows import DAY, Columns, sample, search_rows, typical_values
+from filone.mining.evolution.programs.search import Habits, Programs, programs_of
+from filone.mining.evolution.programs.seeding import climb, first_rung
 from filone.mining.evolution.programs.tiles import tiled
+from filone.threads import Answer
 
-TUNING_ROWS, TUNING_PART = 1024, 12  # children are tuned on so many rows, or on one in so many
+WIDER = 4  # times the sample: the rows that seeds are built on, and winners polished on
+WIDEST = 16  # and those that the winner is picked on
+PILOT_SIZE = 12  # nodes of the seed that first tells the hard rows from the easy
+RUNNERS_UP = 3  # of the last generation
 POLISHED_OUTPUTS = 1 << 20
 
 
 class Task(NamedTuple):
-    rows: Ints  # of the training rows
-    labels: Int32s  # one for each of those
+    pool: Pool
+    labels: Int32s  # for the pool's first rows; the rest are left out
     root: int  # the program's type
     bounds: Floats  # by label: its lowest and highest right output, in the search's units
     measure: int
@@ -47,11 +51,18 @@ class Task(NamedTuple):
 
 
 class Winner(NamedTuple):
+    """Its program, sample and columns have only the columns that it reads."""
+
     task: Task
+    read: Ints
     program: Nodes
     sample: Sample
     columns: Columns
     max_size: int
+
+    @property
+    def delivered(self) -> Nodes:
+        return nodes.widened(self.program, self.read)
 
     def outputs(self) -> Floats:
         tiles = tiled(self.sample.values, np.float64)
@@ -71,51 +82,87 @@ class Breeder:
 
     def __init__(self, training: Labelled, params: GpClassifierParams, context: Context) -> None:
         self.training, self.params, self._context = training, params, context
-        self.evolution = Evolution(params, context, training.values)
+        classes = int(np.count_nonzero(training.class_counts()))
+        self._searched = params.searched_rows(classes)
+        limited = params.model_copy(update={"generations": params.generation_limit(classes)})
+        self.evolution = Evolution(limited, context, training.values)
         self.mean_sizes: list[float] = []  # of each run's last generation
         units = [DAY if feature.type == "date" else 1.0 for feature in training.features]
         self.intake = Intake(typical_values(training.features, training.values), np.array(units))
 
-    def sample(self, rows: Ints, labels: Int32s, most: int) -> Sample:
-        chosen, weights = sample(labels, most, np.random.default_rng(self._context.seed))
-        values = self.intake.apply(self.training.values.take(rows[chosen], axis=1))
-        return Sample(values, labels[chosen], weights)
+    def pool(self, most: int | None = None, order: list[int] | None = None) -> Pool:
+        """With an `order`, the rows come class by class."""
+        classes, random = self.training.classes, np.random.default_rng(self._context.seed)
+        rows, weights = sample(classes, most or self.params.pooled_rows, random)
+        if order:
+            ranks = np.zeros(max(order) + 1, np.int16)
+            ranks[order] = np.arange(len(order))
+            places = ranks[classes[rows]].argsort(kind="stable")
+            rows, weights = rows[places], weights[places]
+        return Pool.of(self.training, self.intake, rows, weights)
+
+    def map(self, evolve: Callable[[int], Answer], programs: int) -> list[Answer]:
+        """Side by side, if they can keep every thread busy. Otherwise each one uses them all."""
+        threads = self._context.threads
+        if programs % threads.count and programs < 4 * threads.count:
+            return list(map(evolve, range(programs)))
+        return threads.map(evolve, range(programs))
 
     def evolve(self, task: Task) -> Winner:
-        searched = self.sample(task.rows, task.labels, self.params.sample)
-        columns = Columns.of(self.training.features, searched.values)
-        species = self._species(task, searched, columns)
+        random = np.random.default_rng([self._context.seed, task.number])
+        weights, habits = task.pool.weights[: len(task.labels)], self._habits(task)
+        rows = search_rows(task.pool.tiles, task.labels, weights, task.bounds)
+        whole = Judge(rows, task.root, task.measure, len(task.bounds), self.params.parsimony)
+        focus = Focus.of(whole, task.labels, weights, task.bounds, random)
+        seeds, focus = self._seeds(task, focus, habits.max_size, random)
+        few, many = focus.judge(self._searched), focus.judge(WIDEST * self._searched)
+        species = Programs(few, self._grammar(task, few), habits, seeds, self._context.threads)
         best, last = self.evolution.run(species, task.number, task.share)
         self.mean_sizes.append(float(last.size.mean()))
-        program = in_user_units(species.finished(best.genomes), columns, task.unit, task.origin)
-        program = snapped(program, columns, searched.values)
-        return Winner(task, program, searched, columns, self.params.size_limit(len(task.bounds)))
+        finalists = [programs_of(best.genomes)]
+        if few is not whole:  # the best on a sample may have been lucky
+            finalists += [programs_of(last.genomes)[1 : 1 + RUNNERS_UP], seeds[:1]]
+        program = finished(np.concatenate(finalists), few, many, whole, habits.tuning_rate > 0)
+        return self._winner(task, program, *focus.chosen(WIDER * self._searched))
 
-    def _species(self, task: Task, searched: Sample, columns: Columns) -> search.Programs:
-        def rows_of(some: Sample) -> Rows:
-            scores = columns.standardised(some.values)
-            return search_rows(scores, some.labels, some.weights, task.bounds)
+    def _seeds(
+        self, task: Task, focus: Focus, max_size: int, random: Generator
+    ) -> tuple[Nodes, Focus]:
+        """The best first, if the task takes any; and a focus on the rows that it finds hard."""
+        seeds = first_rung(max_size)
+        if not (self.params.tuning_rate and task.root == nodes.NUMBER and focus.whole.takes_steps):
+            return seeds[:0], focus
+        for size in (min(PILOT_SIZE, max_size), max_size):
+            judge = focus.judge(WIDER * self._searched)
+            seeds = climb(seeds, size, judge, self._grammar(task, judge), random)
+            focus = focus.led_by(seeds[0])
+        return seeds, focus
 
-        params, classes = self.params, len(task.bounds)
-        rows = few = rows_of(searched)
-        if rows.number > TUNING_ROWS:
-            most = max(TUNING_ROWS, rows.number // TUNING_PART)
-            few = rows_of(self.sample(task.rows, task.labels, most))
+    def _habits(self, task: Task) -> Habits:
+        params = self.params
+        # Adding the origin may take two nodes.
+        max_size = max(params.size_limit(len(task.bounds)) - 2 * bool(task.origin), 1)
+        depth = min(params.initial_depth, params.max_depth)
+        return Habits(max_size, depth, params.mutation_rate, params.tuning_rate)
+
+    def _grammar(self, task: Task, judge: Judge) -> Grammar:
+        columns = task.pool.columns
         varied = np.flatnonzero(columns.spreads)
-        grammar = Grammar(
-            *(task.root, params.max_depth, few.columns, few.number),
+        return Grammar(
+            *(task.root, self.params.max_depth, judge.rows.columns, judge.rows.number),
             varied if len(varied) else np.zeros(1, np.int64),
             columns.is_category,
             columns.zeros(),
-            np.unique(searched.labels).astype(np.int64),
+            np.flatnonzero(np.bincount(task.labels)),
         )
-        max_size = params.size_limit(classes)
-        habits = search.Habits(
-            max(max_size - 2 * bool(task.origin), 1),  # adding the origin may take two nodes
-            min(params.initial_depth, params.max_depth),
-            params.mutation_rate,
-            params.tuning_rate,
-            params.parsimony,
+
+    def _winner(self, task: Task, program: Nodes, places: Ints, weights: Floats) -> Winner:
+        read = nodes.columns_read(program)
+        values = self.intake.apply(self.training.values[np.ix_(read, task.pool.rows[places])], read)
+        columns = task.pool.columns.take(read)
+        program = in_user_units(nodes.narrowed(program, read), columns, task.unit, task.origin)
+        return Winner(
+            *(task, read, snapped(program, columns, values)),
+            *(Sample(values, task.labels[places], weights), columns),
+            self.params.size_limit(len(task.bounds)),
         )
-        problem = search.Problem(rows, few, task.measure, classes)
-        return search.Programs(problem, grammar, habits, self._context.threads)

@@ -1,40 +1,25 @@
 """Fits a program's constants to rows, since evolution finds shapes far sooner than numbers."""
 
 import math
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
 
 from filone.arrays import Floats, Ints
-from filone.mining.compiled.kernel import lean_kernel
-from filone.mining.compiled.vectors import total, where
+from filone.mining.compiled.kernel import inlined_kernel, lean_kernel
+from filone.mining.compiled.vectors import root, total, where
 from filone.mining.evolution.programs import losses, nodes
 from filone.mining.evolution.programs.interpreter import Registers, run, trace
+from filone.mining.evolution.programs.newton import STRIP, Newton, add_curvature, solve
 from filone.mining.evolution.programs.nodes import Nodes, integer, sibling
 from filone.mining.evolution.programs.rows import WEIGHT, Rows
-from filone.mining.evolution.programs.tiles import Tiles, aligned, load, store
+from filone.mining.evolution.programs.tiles import Tiles, load, store
 
 LARGEST = 1e6  # constant
 PULL, USUAL = 0.1, 10.0  # a constant c costs PULL × log(1 + c² / USUAL)
 SETTLED = 0.2  # a step that promises to save less loss than this is the last
+NOTHING = 0.01  # and one that promises less than this is not taken
 SHORTENINGS = 3
-
-
-class Newton(NamedTuple):
-    """Room for one step. All but `bends` are by tuned constant."""
-
-    places: Ints  # twice its node's, plus 1 for an offset
-    before: Floats
-    step: Floats  # at first the gradient
-    curvature: Floats
-    slopes: Tiles  # how the output changes with it
-    bends: Tiles  # the loss's first and second derivatives, for each output
-
-    @classmethod
-    def of(cls, size: int, outputs: int) -> "Newton":
-        most = size + 2
-        vectors = np.zeros(most, np.int64), np.zeros(most), np.zeros(most)
-        return cls(*vectors, np.empty((most, most)), aligned(most), aligned(2 * outputs))
 
 
 @lean_kernel
@@ -42,15 +27,16 @@ def find_constants(program: Nodes, places: Ints) -> int:
     """Lists those to tune, and counts them. None is in a condition.
 
     They are the terminals' weights, and the offsets of factors. Any other offset only shifts a
-    sum, and one of those is enough.
+    sum, and one of those is enough; so is one weight for a product of two terminals.
     """
-    at, count, has_shift = integer(0), 0, False
+    at, count, has_shift, unweighted = integer(0), 0, False, -1
     while at < program[0]["span"]:
         op = program[at]["op"]
-        if op < nodes.ADD:
+        if op < nodes.ADD and at != unweighted:
             places[count] = 2 * at
             count += 1
         elif op == nodes.MULTIPLY or op == nodes.DIVIDE:
+            unweighted = at + 2 if program[at + 1]["op"] < nodes.ADD else unweighted
             for factor in (at + 1, sibling(program, at + 1)):
                 if program[factor]["op"] == nodes.COLUMN:
                     places[count] = 2 * factor + 1
@@ -87,8 +73,8 @@ def penalised_loss(program: Nodes, rows: Rows, registers: Registers, places: Int
 
 
 @lean_kernel
-def tune(program: Nodes, rows: Rows, registers: Registers, newton: Newton, steps: int) -> None:
-    """Gauss-Newton steps on the penalised loss, each shortened until it helps."""
+def tune(program: Nodes, rows: Rows, registers: Registers, newton: Newton, steps: int) -> float:
+    """Gauss-Newton steps, each shortened until it helps. Returns the penalised loss."""
     places, before, step, curvature, _, _ = newton
     count = find_constants(program, places)
     loss = penalised_loss(program, rows, registers, places)
@@ -96,14 +82,11 @@ def tune(program: Nodes, rows: Rows, registers: Registers, newton: Newton, steps
         for i in range(count):
             before[i] = _constant(program, places[i])
             pull = 2 * PULL / (USUAL + before[i] * before[i])
-            step[i], curvature[i, :i], curvature[i, i] = pull * before[i], 0.0, pull
-        for tile in range(len(rows.columns)):
-            run(program, rows.columns[tile], registers)
-            _find_bends(program, rows, tile, registers.outputs, newton.bends)
-            _add_derivatives(program, rows.columns[tile], registers, newton, count)
-        promise = _solve(curvature, step, count)
-        if not promise < np.inf:
-            return
+            step[i], curvature[i], curvature[i, i] = pull * before[i], 0.0, pull
+        _add_derivatives(program, rows, registers, newton, count)
+        promise = solve(curvature, step, count)
+        if not NOTHING < promise < np.inf:
+            break
         for attempt in range(SHORTENINGS):
             _move(program, newton, count, 0.25**attempt)
             reached = penalised_loss(program, rows, registers, places)
@@ -112,9 +95,10 @@ def tune(program: Nodes, rows: Rows, registers: Registers, newton: Newton, steps
                 break
         else:
             _move(program, newton, count, 0.0)
-            return
+            break
         if promise < SETTLED:
-            return
+            break
+    return loss
 
 
 @lean_kernel
@@ -128,10 +112,13 @@ def _move(program: Nodes, newton: Newton, count: int, length: float) -> None:
 
 
 @lean_kernel
-def _find_bends(program: Nodes, rows: Rows, tile: int, outputs: Tiles, bends: Tiles) -> None:
+def find_bends(program: Nodes, rows: Rows, tile: int, outputs: Tiles, bends: Tiles) -> None:
     targets = rows.targets[tile]
     for output in range(len(outputs)):
-        distance, direction = losses.miss(program, targets, outputs, output)
+        if nodes.RETURNS[program[0]["op"]] == nodes.ACTION:
+            distance, direction = losses.evidence_miss(outputs, output, targets)
+        else:
+            distance, direction = losses.miss(load(outputs, 0), targets)
         fade = losses.fading(distance)
         sixth = fade * fade * fade
         sixth = sixth * sixth
@@ -144,55 +131,46 @@ def _find_bends(program: Nodes, rows: Rows, tile: int, outputs: Tiles, bends: Ti
             2 * output,
             (first - fade * rows.doubt - rows.caution) * direction * load(targets, WEIGHT),
         )
-        store(bends, 2 * output + 1, second * load(targets, WEIGHT))
+        store(bends, 2 * output + 1, root(second * load(targets, WEIGHT)))
 
 
 @lean_kernel
 def _add_derivatives(
-    program: Nodes, columns: Tiles, registers: Registers, newton: Newton, count: int
+    program: Nodes, rows: Rows, registers: Registers, newton: Newton, count: int
 ) -> None:
-    """Those of the tile that was just run."""
     places, _, gradient, curvature, slopes, bends = newton
-    is_action = nodes.RETURNS[program[0]["op"]] == nodes.ACTION
-    if not is_action:
-        trace(program, registers.values, registers.slopes)
-    for i in range(count):
-        node, slope = program[places[i] // 2], load(registers.slopes, places[i] // 2)
-        if places[i] % 2:
-            slope = slope * -node["weight"]
-        elif node["op"] == nodes.COLUMN:
-            slope = slope * (load(columns, node["index"]) - node["offset"])
-        elif node["op"] == nodes.FLAG:
-            slope = where(load(columns, node["index"]) == node["offset"], slope, 0.0)
-        store(slopes, i, slope)
-        output = node["index"] if is_action else 0
-        gradient[i] += total(slope * load(bends, 2 * output))
-        bent = slope * load(bends, 2 * output + 1)
-        for j in range(i + 1):
-            if not is_action or program[places[j] // 2]["index"] == output:
-                curvature[i, j] += total(bent * load(slopes, j))
+    is_action, tiles = nodes.RETURNS[program[0]["op"]] == nodes.ACTION, len(rows.columns)
+    for tile in range(tiles):
+        columns = rows.columns[tile]
+        run(program, columns, registers)
+        find_bends(program, rows, tile, registers.outputs, bends)
+        if not is_action:
+            trace(program, registers.values, registers.slopes)
+        for i in range(count):
+            output = program[places[i] // 2]["index"] if is_action else 0
+            slope = _slope(program, places[i], columns, registers.slopes)
+            gradient[i] += total(slope * load(bends, 2 * output))
+            store(slopes[i], tile % STRIP, slope * load(bends, 2 * output + 1))
+        if (tile + 1) % STRIP == 0 or tile + 1 == tiles:
+            add_curvature(slopes, count, tile % STRIP + 1, curvature)
+    # Evidence for one class has no bearing on the loss of another.
+    for i in range(count if is_action else 0):
+        for j in range(i + 1, count):
+            if program[places[i] // 2]["index"] != program[places[j] // 2]["index"]:
+                curvature[i, j] = 0.0
 
 
-@lean_kernel
-def _solve(lower: Floats, vector: Floats, count: int) -> float:
-    """By Cholesky, in place. Returns the loss that the step should save, were it quadratic."""
-    promise = 0.0
-    for i in range(count):
-        lower[i, i] *= 1.00001  # float32 sums can leave twin terminals just short of definite
-        for j in range(i + 1):
-            rest = lower[i, j]
-            for k in range(j):
-                rest -= lower[i, k] * lower[j, k]
-            lower[i, j] = rest / lower[j, j] if j < i else math.sqrt(rest)
-        for k in range(i):
-            vector[i] -= lower[i, k] * vector[k]
-        vector[i] /= lower[i, i]
-        promise += vector[i] * vector[i] / 2
-    for i in range(count - 1, -1, -1):
-        for k in range(i + 1, count):
-            vector[i] -= lower[k, i] * vector[k]
-        vector[i] /= lower[i, i]
-    return promise
+@inlined_kernel
+def _slope(program: Nodes, place: int, columns: Tiles, slopes: Tiles) -> Any:
+    """How the output changes with a constant."""
+    node, slope = program[place // 2], load(slopes, place // 2)
+    if place % 2:
+        slope = slope * -node["weight"]
+    elif node["op"] == nodes.COLUMN:
+        slope = slope * (load(columns, node["index"]) - node["offset"])
+    elif node["op"] == nodes.FLAG:
+        slope = where(load(columns, node["index"]) == node["offset"], slope, 0.0)
+    return slope
 
 
 @lean_kernel

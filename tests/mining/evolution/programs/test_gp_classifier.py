@@ -10,6 +10,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from pydantic import ValidationError
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 from filone.errors import InvalidError
 from filone.mining.evolution.gp_classifier import ALGORITHM, Method
@@ -245,5 +246,32 @@ def test_every_block_of_a_long_table_counts(fitness, cost):
     """A fifth of the labels are wrong, and that has an entropy of 0.5004."""
     x, is_wrong = np.arange(60_000) % 2, np.arange(60_000) % 5 == 0
     table = pa.table({"x": x, "y": x != is_wrong})
-    history = fit(table, fitness=fitness, population=50, generations=3).tables["history"]
+    history = fit(table, fitness=fitness, population=50, generations=3, sample=60_000).tables[
+        "history"
+    ]
     assert rows_of(history)[-1]["best"] == pytest.approx(cost, abs=0.02)
+
+
+def blobs(rows, classes, seed):
+    centres = np.random.default_rng(0).normal(0, 2, (classes, 6))
+    random = np.random.default_rng(seed)
+    y = random.integers(classes, size=rows)
+    values = centres[y] + random.normal(size=(rows, 6))
+    return pa.table({f"x{n}": x for n, x in enumerate(values.T)} | {"y": y}), values, y
+
+
+def test_many_classes_evolved_on_small_samples_come_near_the_best_possible():
+    (table, values, y), (test, new, actual) = blobs(12_000, 17, 1), blobs(3000, 17, 2)
+    one, three = (fit(table, sample=300, population=30, threads=threads) for threads in (1, 3))
+    assert one.summary == three.summary
+    assert one.summary["generations"] == 400
+    said = np.array([each["class"] for each in predict(one, test)])
+    best = LinearDiscriminantAnalysis().fit(values, y).score(new, actual)
+    assert np.mean(said == actual) > best - 0.04
+
+
+@each_method
+def test_a_column_that_varies_in_a_few_rows_of_a_long_table_is_used(method):
+    is_rare = np.arange(40_000) % 2000 == 1999
+    table = pa.table({"same": np.ones(40_000), "x": is_rare * 7.0, "y": is_rare})
+    assert fit(table, method=method, sample=500, **QUICK).summary["training_accuracy"] == 1

@@ -9,21 +9,16 @@ from sklearn.linear_model import LogisticRegression
 from filone.data.features import Feature
 from filone.mining.evolution.programs import breeding, losses, nodes, tuning
 from filone.mining.evolution.programs.expression import Expression, constant, flattened, parsed
+from filone.mining.evolution.programs.focus import Focus
 from filone.mining.evolution.programs.growing import Grammar
 from filone.mining.evolution.programs.interpreter import Registers, evaluate
+from filone.mining.evolution.programs.judge import ERROR_WORTH, ERRORS, LOG_LOSS, SLOT_ERRORS, Judge
+from filone.mining.evolution.programs.newton import STRIP, Newton, add_curvature, solve
 from filone.mining.evolution.programs.rows import sample, search_rows
-from filone.mining.evolution.programs.search import (
-    ERROR_WORTH,
-    ERRORS,
-    LOG_LOSS,
-    SLOT_ERRORS,
-    Habits,
-    Problem,
-    Programs,
-    programs_of,
-)
+from filone.mining.evolution.programs.search import Habits, Programs, programs_of
+from filone.mining.evolution.programs.seeding import climb, first_rung
 from filone.mining.evolution.programs.simplify import simplified, uncentred
-from filone.mining.evolution.programs.tiles import tiled
+from filone.mining.evolution.programs.tiles import TILE, tiled
 from filone.mining.evolution.programs.wording import Writer
 from filone.threads import Threads
 from tests.support.formulas import Reader
@@ -34,20 +29,28 @@ RANDOM = np.random.default_rng(0)
 VALUES = np.vstack([RANDOM.integers(-8, 9, (3, ROWS)) / 4, RANDOM.integers(3, size=ROWS)])
 LABELS = RANDOM.integers(CLASSES, size=ROWS).astype(np.int32)
 BOUNDS = np.array([[-np.inf, 0.5], [0.5, 1.5], [1.5, np.inf]])
+SIGNS = np.array([[-np.inf, 0], [0, np.inf]])
 TILES = tiled(VALUES, np.float64)
 
 roots = st.sampled_from([nodes.NUMBER, nodes.CLASS, nodes.ACTION])
 seeds = st.integers(0, 2**32)
 
 
-def species(root, max_size=40, max_depth=17, measure=ERRORS, tuning_rate=0.0):
-    rows = search_rows(VALUES, LABELS, np.ones(ROWS), BOUNDS)
-    columns, labels = np.arange(4), np.arange(CLASSES)
-    grammar = Grammar(
-        root, max_depth, rows.columns, ROWS, columns, columns == 3, np.ones(4), labels
-    )
-    habits = Habits(max_size, min(6, max_depth), 0.8, tuning_rate, 0.0)
-    return Programs(Problem(rows, rows, measure, CLASSES), grammar, habits, Threads())
+def rows_from(values, labels, bounds):
+    return search_rows(tiled(values, np.float32), labels, np.ones(len(labels)), bounds)
+
+
+def grammar_of(root, rows, max_depth=17):
+    columns = np.arange(4)
+    drawn = rows.columns, rows.number
+    return Grammar(root, max_depth, *drawn, columns, columns == 3, np.ones(4), np.arange(CLASSES))
+
+
+def species(root, max_size=40, max_depth=17, measure=ERRORS):
+    judge = Judge(rows_from(VALUES, LABELS, BOUNDS), root, measure, CLASSES, 0.0)
+    grammar = grammar_of(root, judge.rows, max_depth)
+    habits = Habits(max_size, min(6, max_depth), 0.8, 0.0)
+    return Programs(judge, grammar, habits, first_rung(max_size)[:0], Threads())
 
 
 def lineage(kind, seed, count=12, generations=6):
@@ -238,7 +241,7 @@ def test_errors_equal_a_direct_count(root, measure, direct):
 def test_the_log_loss_is_within_a_fiftieth_of_the_true_one():
     family = lineage(species(nodes.NUMBER, max_size=15), 0, count=100)[-1]
     rows, registers = (
-        search_rows(VALUES, LABELS, np.ones(ROWS), BOUNDS),
+        rows_from(VALUES, LABELS, BOUNDS),
         Registers.of(15, 1, np.float32),
     )
     for number, (answer,) in in_eighths(family):
@@ -251,11 +254,32 @@ def test_the_log_loss_is_within_a_fiftieth_of_the_true_one():
 
 @pytest.mark.parametrize(("root", "measure"), [(nodes.NUMBER, LOG_LOSS), (nodes.CLASS, ERRORS)])
 def test_tuning_never_makes_a_program_worse(root, measure):
-    kind = species(root, measure=measure)
-    programs, is_tuned = lineage(kind, 1, count=200)[-1]
-    before = kind.score((programs, is_tuned)).fitness
-    after = kind.score((programs, ~is_tuned)).fitness
-    assert (after >= before).all() and (after > before).mean() > 0.7
+    programs = programs_of(lineage(species(root), 1, count=200)[-1])
+    judge = Judge(rows_from(VALUES, LABELS, BOUNDS), root, measure, CLASSES, 1.0)
+    before, after = judge.costs(programs), judge.costs(programs, 2)
+    assert (after <= before).all() and (after < before).mean() > 0.7
+    assert judge.costs(programs) == pytest.approx(after)
+
+
+@pytest.mark.parametrize("count", [1, 5, 16, 39])
+def test_a_newton_step_equals_numpys(count):
+    random, newton = np.random.default_rng(count), Newton.of(count, 1)
+    newton.slopes[:], newton.step[:] = random.normal(size=newton.slopes.shape), 1.0
+    used = newton.slopes[:count, : STRIP - 1].reshape(count, (STRIP - 1) * TILE).astype(float)
+    expected = np.linalg.solve(used @ used.T, np.ones(count))
+    add_curvature(newton.slopes, count, STRIP - 1, newton.curvature)
+    assert solve(newton.curvature, newton.step, count) == pytest.approx(expected.sum() / 2, 1e-3)
+    assert newton.step[:count] == pytest.approx(expected, 1e-3)
+
+
+def test_tuned_evidence_finds_each_classs_log_odds():
+    additions = [Expression(nodes.ADD_TO, (), label, 0.5) for label in range(CLASSES)]
+    programs = flattened(call(nodes.BLOCK, *additions))[None]
+    labels = np.repeat(np.arange(CLASSES, dtype=np.int32), [1000, 3000, 6000])
+    rows = rows_from(np.zeros((1, len(labels))), labels, np.zeros((CLASSES, 2)))
+    Judge(rows, nodes.ACTION, LOG_LOSS, CLASSES, 0.0).costs(programs, 4)
+    shares = np.array([0.1, 0.3, 0.6])
+    assert programs["weight"][0, -CLASSES:] == pytest.approx(np.log(shares / (1 - shares)), abs=0.1)
 
 
 @pytest.mark.parametrize(
@@ -276,8 +300,8 @@ def test_tuning_finds_what_logistic_regression_does(shape, terms):
     design = np.transpose(terms(*values))
     labels = (design.sum(axis=1) - 0.5 > random.logistic(size=2000)).astype(np.int32)
     program = flattened(call(nodes.ADD, shape(column(0, 0.1), column(1, 0.3)), constant(1)))
-    rows = search_rows(values, labels, np.ones(2000), np.array([[-np.inf, 0], [0, np.inf]]))
-    room = Registers.of(len(program), 1, np.float32), tuning.Newton.of(len(program), 1)
+    rows = rows_from(values, labels, SIGNS)
+    room = Registers.of(len(program), 1, np.float32), Newton.of(len(program), 1)
     tuning.tune(program, rows, *room, 20)
     theirs = LogisticRegression(C=100).fit(design, labels).decision_function(design)
     ours = evaluate(program, tiled(values, np.float64), 2000)[0]
@@ -304,3 +328,53 @@ def test_a_sample_thins_only_the_commonest_classes(counts, most):
     assert np.bincount(labels[rows], weights, len(counts)) == pytest.approx(counts)
     taken = np.bincount(labels[rows], minlength=len(counts))
     assert (taken == np.minimum(counts, taken.max())).all()
+
+
+def planted_sum(rows):
+    random = np.random.default_rng(0)
+    values = np.vstack([random.normal(size=(3, rows)), random.integers(3, size=rows)])
+    odds = 2 * values[0] * values[1] + 3 * (values[3] == 1) - 4
+    labels = (odds > random.logistic(size=rows)).astype(np.int32)
+    return (
+        values,
+        labels,
+        odds,
+        Judge(rows_from(values, labels, SIGNS), nodes.NUMBER, LOG_LOSS, 2, 1.0),
+    )
+
+
+def test_seeds_find_a_planted_sum_and_no_more():
+    values, _, odds, judge = planted_sum(5000)
+    grammar, random = grammar_of(nodes.NUMBER, judge.rows), np.random.default_rng(0)
+    best = nodes.trimmed(climb(first_rung(50), 50, judge, grammar, random)[0])
+    assert nodes.columns_read(best).tolist() == [0, 1, 3] and len(best) < 15
+    assert np.abs(evaluate(best, tiled(values, np.float64), 5000)[0] - odds).mean() < 0.3
+
+
+@settings(max_examples=20)
+@given(seeds, st.integers(1, 20), st.integers(1, 4))
+def test_every_seed_is_legal(seed, max_size, max_depth):
+    judge = planted_sum(ROWS)[-1]._replace(price=0.0)
+    grammar, random = grammar_of(nodes.NUMBER, judge.rows, max_depth), np.random.default_rng(seed)
+    for program in climb(first_rung(max_size), max_size, judge, grammar, random):
+        assert depth_if_well_typed(nodes.trimmed(program), nodes.NUMBER) <= max_depth
+
+
+def test_a_focused_sample_favours_hard_rows_and_stands_for_all():
+    _, labels, odds, judge = planted_sum(20_000)
+    program = flattened(
+        call(
+            nodes.ADD,
+            call(nodes.MULTIPLY, column(0, 2), column(1)),
+            Expression(nodes.FLAG, (), 3, 3, 1),
+            constant(-4),
+        )
+    )
+    is_missed, estimates = (odds > 0) != labels, []
+    for random in map(np.random.default_rng, range(40)):
+        focus = Focus.of(judge, labels, np.ones(20_000), SIGNS, random).led_by(program)
+        rows, weights = focus.chosen(500)
+        assert len(rows) == 500 and set(rows) < set(focus.chosen(2000)[0])
+        assert is_missed[rows].mean() > 3 * is_missed.mean()
+        estimates.append([weights.sum(), weights @ labels[rows], weights @ is_missed[rows]])
+    assert np.mean(estimates, 0) == pytest.approx([20_000, labels.sum(), is_missed.sum()], 0.04)
