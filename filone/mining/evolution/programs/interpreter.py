@@ -68,43 +68,46 @@ def compute(program: Nodes, columns: Tiles, values: Tiles, is_traced: bool) -> A
     Storing costs more than arithmetic. So a value is stored only when a terminal takes its place,
     or if `trace` will ask for it.
     """
-    value = splat(values, 0.0)
+    value, second = splat(values, 0.0), integer(0)
     for at in range(program[0]["span"] - 1, -1, -1):
         node = program[np.uint64(at)]
         op = node["op"]
+        if is_traced and (op == nodes.MULTIPLY or op == nodes.DIVIDE or op >= nodes.IF):
+            store(values, at + 1, value)
+        # Only tests of equality, which compile to one jump.
         if op == nodes.COLUMN:
             store(values, at + 1, value)
             value = (load(columns, node["index"]) - node["offset"]) * node["weight"]
         elif op == nodes.FLAG or op == nodes.IS:
             store(values, at + 1, value)
             value = where(load(columns, node["index"]) == node["offset"], node["weight"], 0.0)
-        elif op < nodes.ADD:
+        elif op == nodes.CONSTANT or op == nodes.ADD_TO:
             store(values, at + 1, value)
-            value = splat(values, node["index"] if op == nodes.LABEL else node["weight"])
+            value = splat(values, node["weight"])
+        elif op == nodes.LABEL:
+            store(values, at + 1, value)
+            value = splat(values, node["index"])
+        elif op == nodes.ADD or op == nodes.BLOCK:
+            value = value + load(values, second)
+        elif op == nodes.SUBTRACT:
+            value = value - load(values, second)
+        elif op == nodes.MULTIPLY:
+            value = value * load(values, second)
+        elif op == nodes.DIVIDE:
+            value = where(load(values, second) == 0.0, 0.0, value / load(values, second))
+        elif op == nodes.AT_MOST:
+            value = where(value <= load(values, second), 1.0, 0.0)
+        elif op == nodes.AT_LEAST:
+            value = where(value >= load(values, second), 1.0, 0.0)
+        elif op == nodes.EQUAL:
+            value = where(value == load(values, second), 1.0, 0.0)
+        elif op == nodes.BETWEEN:
+            is_below = where(value <= load(values, sibling(program, second)), 1.0, 0.0)
+            value = where(value >= load(values, second), is_below, 0.0)
         else:
-            if is_traced and (op == nodes.MULTIPLY or op == nodes.DIVIDE or op >= nodes.IF):
-                store(values, at + 1, value)
-            second = sibling(program, at + 1)
-            if op == nodes.ADD or op == nodes.BLOCK:
-                value = value + load(values, second)
-            elif op == nodes.SUBTRACT:
-                value = value - load(values, second)
-            elif op == nodes.MULTIPLY:
-                value = value * load(values, second)
-            elif op == nodes.DIVIDE:
-                value = where(load(values, second) == 0.0, 0.0, value / load(values, second))
-            elif op == nodes.AT_MOST:
-                value = where(value <= load(values, second), 1.0, 0.0)
-            elif op == nodes.AT_LEAST:
-                value = where(value >= load(values, second), 1.0, 0.0)
-            elif op == nodes.EQUAL:
-                value = where(value == load(values, second), 1.0, 0.0)
-            elif op == nodes.BETWEEN:
-                is_below = where(value <= load(values, sibling(program, second)), 1.0, 0.0)
-                value = where(value >= load(values, second), is_below, 0.0)
-            else:
-                third = sibling(program, second)
-                value = where(value == 0.0, load(values, third), load(values, second))
+            third = sibling(program, second)
+            value = where(value == 0.0, load(values, third), load(values, second))
+        second = sibling(program, at)
     return value
 
 

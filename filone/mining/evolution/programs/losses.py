@@ -7,7 +7,7 @@ import numpy as np
 
 from filone.arrays import Floats, Ints
 from filone.mining.compiled.kernel import inlined_kernel, lean_kernel
-from filone.mining.compiled.vectors import absolute, total, where
+from filone.mining.compiled.vectors import absolute, add_product, total, where
 from filone.mining.evolution.programs import nodes
 from filone.mining.evolution.programs.interpreter import Registers, compute, run
 from filone.mining.evolution.programs.nodes import Nodes, integer
@@ -38,18 +38,19 @@ def evidence_miss(outputs: Tiles, label: int, targets: Tiles) -> Any:
 
 @inlined_kernel
 def fading(distance: Any) -> Any:
-    fade = absolute(distance) * (-1 / FADED) + 1.0
+    fade = add_product(absolute(distance), -1 / FADED, 1.0)
     return where(fade > 0.0, fade, 0.0)
 
 
 @inlined_kernel
 def _row_losses(distance: Any, rows: Rows) -> Any:
-    square = fading(distance) * fading(distance)
+    square, is_right = fading(distance) * fading(distance), distance < 0.0
     power = square * square
-    loss = where(distance < 0.0, 0.0, distance) + power * power * math.log(2)
+    loss = distance * where(is_right, -rows.caution, 1 - rows.caution)
+    loss = add_product(power * power, math.log(2), loss)
     # Doubt levels off, or a step would beat the smooth formula that it tests.
     doubt = rows.doubt * FADED / 2
-    return loss + (square - 1.0) * where(distance < 0.0, -doubt, doubt) - distance * rows.caution
+    return add_product(square - 1.0, where(is_right, -doubt, doubt), loss)
 
 
 @lean_kernel
@@ -62,10 +63,10 @@ def log_loss(program: Nodes, rows: Rows, registers: Registers) -> float:
             run(program, columns, registers)
             for label in range(len(registers.outputs)):
                 distance, _ = evidence_miss(registers.outputs, label, targets)
-                sums = sums + _row_losses(distance, rows) * load(targets, WEIGHT)
+                sums = add_product(_row_losses(distance, rows), load(targets, WEIGHT), sums)
         else:
             distance, _ = miss(compute(program, columns, registers.values, False), targets)
-            sums = sums + _row_losses(distance, rows) * load(targets, WEIGHT)
+            sums = add_product(_row_losses(distance, rows), load(targets, WEIGHT), sums)
     return total(sums)  # type: ignore[no-any-return]
 
 

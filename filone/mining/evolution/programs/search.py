@@ -41,11 +41,14 @@ class Programs(Species):
         self._weight = float(judge.rows.targets[:, WEIGHT].sum(dtype=np.float64))
 
     def create(self, count: int, random: Generator) -> Genomes:
+        genomes, seeds = self.create_more(count, random), self._seeds[: -(-count // SEEDED)]
+        programs_of(genomes)[: len(seeds)] = seeds
+        return genomes
+
+    def create_more(self, count: int, random: Generator) -> Genomes:
         genomes, habits = self._blank(count, random), self._habits
-        programs, nursery = programs_of(genomes), breeding.Nursery.of(habits.max_size)
-        breeding.found(programs, habits.initial_depth, self._grammar, nursery, random)
-        seeds = self._seeds[: -(-count // SEEDED)]
-        programs[: len(seeds)] = seeds
+        nursery = breeding.Nursery.of(habits.max_size)
+        breeding.found(programs_of(genomes), habits.initial_depth, self._grammar, nursery, random)
         return genomes
 
     def breed(self, parents: Genomes, mothers: Ints, fathers: Ints, random: Generator) -> Genomes:

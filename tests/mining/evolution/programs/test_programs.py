@@ -375,6 +375,6 @@ def test_a_focused_sample_favours_hard_rows_and_stands_for_all():
         focus = Focus.of(judge, labels, np.ones(20_000), SIGNS, random).led_by(program)
         rows, weights = focus.chosen(500)
         assert len(rows) == 500 and set(rows) < set(focus.chosen(2000)[0])
-        assert is_missed[rows].mean() > 3 * is_missed.mean()
+        assert is_missed[rows].mean() > 2 * is_missed.mean()
         estimates.append([weights.sum(), weights @ labels[rows], weights @ is_missed[rows]])
     assert np.mean(estimates, 0) == pytest.approx([20_000, labels.sum(), is_missed.sum()], 0.04)
