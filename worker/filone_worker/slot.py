@@ -23,7 +23,7 @@ from filone_worker.crew import Crew
 from filone_worker.fanout import Fanout, read_part, write_answer
 from filone_worker.loading import Recent, StoredSource
 from filone_worker.storing import store_result
-from filone_worker.watch import Watch
+from filone_worker.watch import Watch, Watcher
 
 log = logging.getLogger(__name__)
 
@@ -39,6 +39,7 @@ class Slot:
         self._prompt_leases = Leases(Connection(crew.settings), crew.id)
         self._threads = Threads(crew.settings.threads)
         self._recent = Recent()
+        self._watcher = Watcher()
 
     def run_next_job(self) -> None:
         """And all that are queued behind it: waking for each would cost more than a small job."""
@@ -73,7 +74,8 @@ class Slot:
         """Returns what `Leases.commit` needs to know."""
         spec = SPEC_MODELS[job.algorithm](**job.spec)
         assert spec.limits.result_rows and spec.limits.memory_mb
-        with Watch(attempt, spec.limits, self._prompt_leases, self._crew) as watch:
+        watch = Watch(attempt, spec.limits, self._prompt_leases, self._crew)
+        with self._watcher.keeping(watch):
             context = Context(
                 seed=spec.seed,
                 max_rows=spec.limits.result_rows,

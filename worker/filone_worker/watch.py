@@ -7,9 +7,10 @@ import logging
 import os
 import threading
 import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from contextvars import copy_context
 from functools import partial
-from typing import Self
 
 from filone.errors import LimitError
 from filone.jobs import Limits
@@ -27,24 +28,45 @@ RENEW_SECONDS = 0.25
 ALMOST = 0.99  # only a committed result makes it 1
 
 
+class Watcher:
+    """One thread for all of a process's jobs: starting one for each would slow small jobs."""
+
+    def __init__(self) -> None:
+        self._checks: list[Callable[[], bool]] = []  # a job's, and that of a part that it runs
+        self._lock, self._is_needed = threading.Lock(), threading.Event()
+        threading.Thread(target=self._watch, name="watch", daemon=True).start()
+
+    @contextmanager
+    def keeping(self, watch: "Watch") -> Iterator[None]:
+        """Once this has ended, that watch can no longer end the process."""
+        with self._lock:
+            self._checks.append(partial(copy_context().run, watch.may_go_on))  # logs as the job
+            self._is_needed.set()
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._checks.pop()
+
+    def _watch(self) -> None:
+        while self._is_needed.wait():
+            time.sleep(CHECK_SECONDS)
+            with self._lock:
+                if not all(check() for check in self._checks):
+                    os._exit(0)
+                if not self._checks:
+                    self._is_needed.clear()
+
+
 class Watch:
+    """Over one attempt."""
+
     def __init__(self, attempt: Attempt, limits: Limits, leases: Leases, crew: Crew) -> None:
         self._attempt, self._limits, self._leases, self._crew = attempt, limits, leases, crew
         self._idle_memory = resident_bytes()
         self._started = self._renewed = self._reported = time.monotonic()
         self._progress = self._sent = Progress(0, "")
         self.fitness: Fitness | None = None
-        self._over = threading.Event()
-        watch = partial(copy_context().run, self._watch)  # so that it logs as the job
-        self._thread = threading.Thread(target=watch, name="watch", daemon=True)
-
-    def __enter__(self) -> Self:
-        self._thread.start()
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._over.set()
-        self._thread.join()
 
     def progress(self, fraction: float, message: str) -> None:
         """Cheap enough for inner loops: the next heartbeat carries the latest."""
@@ -66,34 +88,30 @@ class Watch:
                 "for less work: fewer rows or columns, higher thresholds."
             )
 
-    def _watch(self) -> None:
+    def may_go_on(self) -> bool:
         try:
-            while not self._over.wait(CHECK_SECONDS):
-                if not self._may_go_on():
-                    os._exit(0)
+            return self._keep_limits() and self._keep_job()
         except Exception:
             log.exception("Stopping the job, whose record cannot be updated")
-            os._exit(0)
+            return False
 
-    def _may_go_on(self) -> bool:
+    def _keep_limits(self) -> bool:
         try:
             self.check_limits()
         except LimitError as error:
             self._leases.fail(self._attempt, error)
             log.info("Job failed: %s", error.title)
             return False
-        if self._crew.must_hand_back:
-            return False  # the worker's main process queues it again
+        return not self._crew.must_hand_back  # the worker's main process then queues it again
+
+    def _keep_job(self) -> bool:
         try:
-            return self._keep_memory() and self._keep_lease()
+            if self._crew.memory.may_go_on():
+                return self._keep_lease()
+            self._leases.give_way()
         except (FULL, *AWAY):
             return True
-
-    def _keep_memory(self) -> bool:
-        if self._crew.memory.may_go_on():
-            return True
-        self._leases.give_way()
-        log.info("Job queued again: the worker's memory is needed by older jobs")
+        log.info("Job queued again: older jobs need the worker's memory")
         return False
 
     def _keep_lease(self) -> bool:
