@@ -152,8 +152,15 @@ def serve(folder, command=FILONE, cwd=None, when="/readyz", log=None, **settings
         ) as process,
         Service(port, process, folder) as service,
     ):
-        until(lambda: service.is_ready(when) or process.poll() is not None, 240)
-        assert process.poll() is None
+        parts = set()
+
+        def has_started():
+            assert process.poll() is None
+            parts.update(service.process.children())
+            assert len(parts) <= 4, "a part keeps exiting"
+            return service.is_ready(when)
+
+        until(has_started, 240)
         yield service
 
 
