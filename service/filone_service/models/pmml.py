@@ -1,10 +1,11 @@
 """A model as a PMML download."""
 
+import asyncio
 import tempfile
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from typing import IO
 
-import anyio.to_thread
 from fastapi import Response
 from fastapi.responses import StreamingResponse
 
@@ -20,7 +21,7 @@ MEDIA_TYPE = "text/xml"
 
 WRITERS = 2  # a million rules take hundreds of megabytes to order
 
-_LIMITER = anyio.CapacityLimiter(WRITERS)
+_THREADS = ThreadPoolExecutor(WRITERS, "pmml")
 _TURNS = Turns("PMML exports", WRITERS)
 
 
@@ -36,7 +37,7 @@ async def pmml_response(call: Call, record: ModelRecord) -> Response:
 
     with _TURNS.admit(call.owner) as places:
         async with places:
-            file = await anyio.to_thread.run_sync(spool, limiter=_LIMITER)
+            file = await asyncio.wrap_future(_THREADS.submit(spool))
     headers = {"Content-Length": str(file.tell()), "Content-Disposition": "attachment"}
     return StreamingResponse(_pieces(file), headers=headers, media_type=MEDIA_TYPE)
 

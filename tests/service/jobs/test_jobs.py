@@ -156,3 +156,16 @@ def test_other_errors_are_problems_too(service):
     assert "FILONE_MAX_REQUEST_MB" in refusal(
         service.post("/v1/jobs", content=b" " * 9_000_000), 413
     )
+
+
+def test_a_large_body_is_checked_and_repeated_as_a_small_one_is(service):
+    """It takes another way, through a thread."""
+    baskets, key = service.upload("a,b\na,b\nc\n", format="baskets"), {"Idempotency-Key": "large"}
+    params = {"consequent": ["b"] * 5000, "min_count": 2}
+    body = {"dataset": baskets["id"], "algorithm": "apriori", "params": params}
+    job = service.job(checked(service.post("/v1/jobs", json=body, headers=key), 202), wait=60)
+    assert [rule["consequent"] for rule in service.rows(job, "rules")] == [["b"]]
+    reordered = dict(reversed(body.items()))
+    assert service.post("/v1/jobs", json=reordered, headers=key).json()["id"] == job["id"]
+    assert "min_count" in refusal(service.submit(baskets, "apriori", params | {"min_count": 0}))
+    assert "no column" in refusal(service.submit(baskets, "apriori", params, input={"id": "x"}))
