@@ -1,8 +1,9 @@
 """Survey a JSON file without parsing it: to refuse it early, and to parse it in pieces."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import starmap
 from pathlib import Path
 
 import numpy as np
@@ -10,13 +11,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from filone.arrays import Bools, Ints
-from filone.data.readers.intake import BLOCK_BYTES, Intake
+from filone.data.readers.intake import Intake
 from filone.data.readers.spool import in_parallel
 from filone.data.readers.text import Span, whole
 from filone.errors import TooLargeError
 
 DEEPEST = 32  # the parser recurses, and would overflow its stack
 MOST_ARRAYS = 100
+PIECE_BYTES = 768 << 10  # Arrow's parser takes no document of over a million bytes
 
 _DEPTH = np.array([(byte in b"[{") - (byte in b"]}") for byte in range(256)], np.int8)
 _SQUARE = np.array([(byte in b"[") - (byte in b"]") for byte in range(256)], np.int8)
@@ -57,7 +59,13 @@ class _Chunk:
         self._quotes = np.flatnonzero(self.letters == ord('"'))
         curled = self.letters | ord("{") - ord("[")
         self.brackets = self._unquoted(np.flatnonzero((curled == ord("{")) | (curled == ord("}"))))
-        self.keys = self._keys()
+
+    def depths(self, first: int) -> Ints:
+        """At the start, and after each bracket."""
+        depths: Ints = np.append(first, _DEPTH[self.letters[self.brackets]]).cumsum()
+        if depths.max() > DEEPEST:
+            raise TooLargeError(f"The JSON nests more than {DEEPEST} levels deep. Flatten it.")
+        return depths
 
     def commas(self, gap: int) -> Ints:
         """Those that come after so many brackets, and before the next."""
@@ -68,7 +76,7 @@ class _Chunk:
         is_outside: Bools = self._quotes.searchsorted(positions) & 1 == self._in_string
         return positions[is_outside]
 
-    def _keys(self) -> list[bytes]:
+    def keys(self) -> list[bytes]:
         if len(self._quotes) < 2:
             return []
         before = self._quotes.searchsorted(np.flatnonzero(self.letters == ord(":")))
@@ -82,21 +90,28 @@ class _Chunk:
         return len(self._quotes) & 1 != self._in_string
 
 
-def outline(path: Path, intake: Intake) -> Outline:
-    found, keys = Outline(path), set()
-    offset = depth = square = in_string = 0
-    for chunk in in_parallel(lambda start: _Chunk(*start), _unescaped(path)):
-        keys.update(chunk.keys)
+def check_limits(elements: bytes, intake: Intake) -> None:
+    """Before a parser that would make a column of every key, or recurse without end."""
+    keys, depth = set(), 0
+    stretches = (elements[n : n + PIECE_BYTES] for n in range(0, len(elements), PIECE_BYTES))
+    for chunk in starmap(_Chunk, _unescaped(stretches)):
+        keys.update(chunk.keys())
         intake.check_width(len(keys))
+        depth = chunk.depths(depth)[-1]
+
+
+def outline(path: Path) -> Outline:
+    """Ends at a second document, since JSON Lines are cut between lines."""
+    found, stretches = Outline(path), whole(path).chunks(PIECE_BYTES)
+    offset = depth = square = in_string = 0
+    for chunk in in_parallel(lambda start: _Chunk(*start), _unescaped(stretches)):
         marks, positions = chunk.letters[chunk.brackets], chunk.brackets + offset
-        # At the chunk's start, and after each bracket.
-        depths = np.append(depth, _DEPTH[marks]).cumsum()
-        squares = np.append(square, _SQUARE[marks]).cumsum()
-        if depths.max() > DEEPEST:
-            raise TooLargeError(f"The JSON nests more than {DEEPEST} levels deep. Flatten it.")
+        depths, squares = chunk.depths(depth), np.append(square, _SQUARE[marks]).cumsum()
         found.documents += int(np.count_nonzero(depths[1:] == 0))
         if depths[-1] == 0:  # a comma after a document is that of JSON Lines
             found.documents += len(chunk.commas(len(marks)))
+        if found.documents > 1:
+            break
         outer = np.flatnonzero(squares[1:] + squares[:-1] == 1)
         for index in outer[: 2 * MOST_ARRAYS - len(found.brackets)]:
             found.brackets.append((int(positions[index]), int(depths[index + 1])))
@@ -110,10 +125,10 @@ def outline(path: Path, intake: Intake) -> Outline:
     return found
 
 
-def _unescaped(path: Path) -> Iterator[tuple[bytes, bool]]:
+def _unescaped(stretches: Iterable[bytes]) -> Iterator[tuple[bytes, bool]]:
     """Chunks whose every quote opens or closes a string, and whether each starts inside one."""
     rest, quotes = b"", 0
-    for chunk in whole(path).chunks(BLOCK_BYTES // 2):
+    for chunk in stretches:
         chunk, rest = rest + chunk, b""
         if b"\\" in chunk:
             chunk = chunk.replace(b"\\\\", b"__").replace(b'\\"', b"__")

@@ -2,42 +2,31 @@
 
 import json
 import re
-from collections.abc import Callable, Iterator
-from contextlib import suppress
+from collections.abc import Iterator
 from functools import partial
-from io import BytesIO
-from itertools import chain, islice
+from itertools import chain
 from pathlib import Path
-from typing import NamedTuple
 
-import polars as pl
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.json
 
-from filone.data.readers.intake import Baskets, Grid, Intake, no_rows
-from filone.data.readers.json_outline import Outline, outline
+from filone.data.readers.intake import BLOCK_CELLS, Baskets, Grid, Intake, no_rows
+from filone.data.readers.json_outline import PIECE_BYTES, Outline, outline
+from filone.data.readers.json_pieces import SHAPES, Piece, mixed_rows, parse_pieces
 from filone.data.readers.shape import ENOUGH_ROWS, Shape
 from filone.data.readers.sheet import read_sheet
-from filone.data.readers.spellings import are_exact
-from filone.data.readers.spool import Spool, in_parallel
+from filone.data.readers.spool import Spool
 from filone.data.readers.stored import as_text, basket_column, flatten, holds_items
 from filone.data.readers.text import Span, line_blocks, to_columns, whole
 from filone.errors import InvalidError, suggestion
 
-_SHAPES = 'Send records, as in [{"a": 1}, {"a": 2}], or baskets, as in [["a", "b"], ["a"]].'
-_NOT_FINITE = re.compile(rb"([:,\[]\s*)(NaN|-?Infinity)\b")
-
-
-class Piece(NamedTuple):
-    elements: bytes  # separated by commas
-    line: Callable[[int], int]  # of the file, given one of the piece's from 0
-
 
 def read_json(path: Path, intake: Intake) -> Grid | Baskets:
-    found = outline(path, intake)
+    found = outline(path)
     intake.note(format="jsonl" if found.documents > 1 else "json")
     pieces = _lines(path) if found.documents > 1 else _document(found, intake)
-    parts = (part for part in _parsed(pieces) if part.null_count < len(part))
+    parts = (part for part in parse_pieces(pieces, intake) if part.null_count < len(part))
     if (first := next(parts, None)) is None:
         raise no_rows()
     is_record = pa.types.is_struct(first.type)
@@ -46,9 +35,9 @@ def read_json(path: Path, intake: Intake) -> Grid | Baskets:
 
 
 def _lines(path: Path) -> Iterator[Piece]:
-    for texts, numbers in line_blocks(whole(path)):
-        elements = pl.Series(texts).str.strip_suffix(",").str.join(",\n").cast(pl.Binary).item()
-        yield Piece(elements, numbers.item)
+    for texts, numbers in line_blocks(whole(path), PIECE_BYTES):
+        lines = pa.ListArray.from_arrays([0, len(texts)], pc.ascii_rtrim(texts, ","))
+        yield Piece(pc.binary_join(lines, ",\n")[0].as_buffer().to_pybytes(), numbers.item)
 
 
 def _document(found: Outline, intake: Intake) -> Iterator[Piece]:
@@ -86,7 +75,7 @@ def _require_flat(record: Span, arrays: int, intake: Intake) -> None:
     start = next(record.chunks(4096), b"")
     if (arrays > 1 and not intake.options.field) or re.match(rb'\s*\{\s*"[^"]*"\s*:\s*\{', start):
         raise InvalidError(
-            f'The JSON holds no array of rows. {_SHAPES} In pandas, use orient="records".'
+            f'The JSON holds no array of rows. {SHAPES} In pandas, use orient="records".'
         )
 
 
@@ -107,79 +96,9 @@ def _line_in(span: Span, line: int) -> int:
     return 1 + line + sum(chunk.count(b"\n") for chunk in above.chunks())
 
 
-def _parsed(pieces: Iterator[Piece]) -> Iterator[pa.Array]:
-    for first in map(_parse, islice(pieces, 1)):
-        yield first
-        yield from in_parallel(partial(_parse_like, first.type), pieces)
-
-
-def _parse_like(kind: pa.DataType, piece: Piece) -> pa.Array:
-    """Twice as fast where the rows have no other keys or types than those before them."""
-    with suppress(pa.ArrowException):
-        rows = pyarrow.json.read_json(
-            pa.py_buffer(b'{"":[%b]}' % piece.elements),
-            pyarrow.json.ReadOptions(use_threads=False, block_size=1 << 30),
-            pyarrow.json.ParseOptions(pa.schema({"": pa.list_(kind)}), True, "error"),
-        )
-        rows.validate(full=True)
-        parsed = rows[0].chunk(0).flatten()
-        if len(rows) == 1 and _are_exact(parsed):
-            return parsed
-    return _parse(piece)
-
-
-def _are_exact(cells: pa.Array) -> bool:
-    if pa.types.is_struct(cells.type):
-        return all(map(_are_exact, cells.flatten()))
-    return cells.type != pa.float64() or are_exact(cells)
-
-
-def _parse(piece: Piece) -> pa.Array:
-    with suppress(pl.exceptions.PolarsError):
-        return _parse_strictly(piece.elements)
-    with suppress(pl.exceptions.PolarsError):  # NaN is not JSON, but Python writes it
-        return _parse_strictly(_NOT_FINITE.sub(_as_string(piece.elements), piece.elements))
-    raise _fault(piece)
-
-
-def _parse_strictly(elements: bytes) -> pa.Array:
-    rows = pl.read_json(BytesIO(b'{"":[%b]}' % elements), infer_schema_length=None)
-    return rows.to_series().to_arrow().flatten()
-
-
-def _as_string(elements: bytes) -> Callable[[re.Match[bytes]], bytes]:
-    position = quotes = 0
-
-    def quote(match: re.Match[bytes]) -> bytes:
-        nonlocal position, quotes
-        passed = elements[position : match.start()].replace(b"\\\\", b"").replace(b'\\"', b"")
-        position, quotes = match.start(), quotes + passed.count(b'"')
-        return match[0] if quotes % 2 else match.expand(rb'\1"\2"')
-
-    return quote
-
-
-def _fault(piece: Piece) -> InvalidError:
-    try:
-        json.loads(b"[" + piece.elements + b"]")
-    except json.JSONDecodeError as error:
-        return InvalidError(
-            f"Line {piece.line(error.lineno - 1)} is not valid JSON ({error.msg}, near column"
-            f" {error.colno}). Correct it, or set format=baskets or format=csv if it is not JSON."
-        )
-    return _mixed()
-
-
-def _mixed() -> InvalidError:
-    return InvalidError(
-        f"The JSON's rows are not all records or all lists, or a key holds an object in only"
-        f" some of them. {_SHAPES}"
-    )
-
-
 def _require(records: bool, part: pa.Array) -> pa.Array:
     if not (pa.types.is_struct if records else holds_items)(part.type):
-        raise _mixed()
+        raise mixed_rows()
     return part
 
 
@@ -213,11 +132,17 @@ def _records(parts: Iterator[pa.Array], intake: Intake) -> Grid | Baskets:
             return cells.cast(*kinds[name])
         return as_text(cells)
 
-    return Grid(
-        list(kinds),
-        lambda: (pa.record_batch({n: aligned(block, n) for n in kinds}) for block in spool.read()),
-        lambda row: f"Record {row + 1}",
-    )
+    def joined() -> Iterator[pa.RecordBatch]:
+        """Converting costs less in larger blocks, whose texts repeat more."""
+        held: list[pa.RecordBatch] = []
+        for block in spool.read():
+            if sum(map(len, held)) * len(kinds) > BLOCK_CELLS // 4:
+                yield pa.concat_batches(held)
+                held = []
+            held.append(pa.record_batch({name: aligned(block, name) for name in kinds}))
+        yield pa.concat_batches(held)
+
+    return Grid(list(kinds), joined, lambda row: f"Record {row + 1}")
 
 
 def _lists(parts: Iterator[pa.Array], intake: Intake) -> Grid | Baskets:

@@ -47,8 +47,10 @@ def plain_blocks(
     Stops at the first piece that is not sound, and returns what is left of the span.
     """
     read = partial(_read, dialect, width, types)
-    pieces = _pieces(span, max(PIECE_BYTES, COLUMN_BYTES * width))
-    first = islice(pieces, 0 if types else 1)  # by itself, since a sample takes no more
+    size = max(PIECE_BYTES, COLUMN_BYTES * width)
+    # As text, the first is read by itself, since a sample takes no more.
+    pieces = _pieces(span, size if types else PIECE_BYTES, size)
+    first = islice(pieces, 0 if types else 1)
     for piece, block in chain(map(read, first), in_parallel(read, pieces)):
         if block is None:
             return span.from_byte(piece.start)
@@ -62,7 +64,7 @@ def as_types(types: dict[str, pa.DataType], gap: str, **more: object) -> pyarrow
     )
 
 
-def _pieces(span: Span, size: int) -> Iterator[Span]:
+def _pieces(span: Span, size: int, later_size: int) -> Iterator[Span]:
     """Runs of whole lines. An empty one marks where no line ends in reach."""
     while span.end - span.start > size:
         tail = span._replace(start=span.start + size - size // 16)
@@ -70,7 +72,7 @@ def _pieces(span: Span, size: int) -> Iterator[Span]:
         yield span._replace(end=tail.start + kept if kept else span.start)
         if not kept:
             return
-        span = span._replace(start=tail.start + kept)
+        span, size = span._replace(start=tail.start + kept), later_size
     yield span
 
 

@@ -97,10 +97,10 @@ def as_utf8(path: Path, intake: Intake) -> Path:
     return _unfenced(path, intake)
 
 
-def line_blocks(span: Span) -> Iterator[Lines]:
+def line_blocks(span: Span, size: int = BLOCK_BYTES // 2) -> Iterator[Lines]:
     """The lines that are not blank, trimmed."""
     number, rest = span.first_line, b""
-    for chunk in chain(span.chunks(BLOCK_BYTES // 2), [b""]):
+    for chunk in chain(span.chunks(size), [b""]):
         data = rest + chunk
         # A final CR may be half of a CRLF.
         cut = max(data.rfind(b"\n"), data.rfind(b"\r", 0, -1)) + 1 if chunk else len(data)

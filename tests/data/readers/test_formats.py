@@ -12,7 +12,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from filone.data.readers import json_outline, json_rows
+from filone.data.readers import json_outline, json_pieces, json_rows
 from filone.data.readers.options import ReadLimits
 from filone.errors import InvalidError, TooLargeError
 
@@ -153,13 +153,13 @@ def test_sheets(read):
 def test_json_is_cut_only_between_records(read, words, block, nested):
     records = [{"n": n, "inner": {"word": word}} for n, word in enumerate(words)]
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(json_outline, "BLOCK_BYTES", block)
+        patch.setattr(json_outline, "PIECE_BYTES", block)
         result = read(json.dumps({"rows": records} if nested else records))
     assert result.columns == {"n": list(range(len(words))), "inner.word": words}
 
 
 def test_json_keys_and_types_that_show_late(read, monkeypatch):
-    monkeypatch.setattr(json_outline, "BLOCK_BYTES", 8)
+    monkeypatch.setattr(json_outline, "PIECE_BYTES", 8)
     result = read('[{"a": 1}, {"a": 2}, {"a": 2.5, "b": "x"}]')
     assert result.columns == {"a": [1, 2, 2.5], "b": [None, None, "x"]}
 
@@ -247,6 +247,7 @@ def test_a_sheets_error_cells_are_missing_and_reported(read):
 
 ODD_VALUES = ["1", "2.5", "1e999", "NaN", "9223372036854775808", "true", "null", '"x"', '"1"']
 ODD_VALUES += ['"2024-01-31"', r'"\udc00"', "[1]", '{"k": 1}', '1, "new": 2', '1, "n": 2', "1,"]
+ODD_VALUES += ["01", "0x1", "+1", ".5", "1.", "1 2", "falsy", "nul", '"a" "b"', '"\\q"', "1}]}"]
 
 
 @pytest.mark.parametrize("value", ODD_VALUES)
@@ -257,13 +258,39 @@ def test_json_after_its_first_piece_is_read_as_the_first_is(read, monkeypatch, v
         except InvalidError as error:
             return str(error)
 
-    monkeypatch.setattr(json_outline, "BLOCK_BYTES", 400)
+    monkeypatch.setattr(json_outline, "PIECE_BYTES", 200)
     usual = {"n": "1", "x": "0.5", "word": '"a"', "flag": "false", "inner": '{"k": 0.5}'}
     for key in usual:
         rows = [usual] * 8 + [usual | {key: value}]
         records = (", ".join(f'"{name}": {cell}' for name, cell in row.items()) for row in rows)
         text = "[{" + "},\n{".join(records) + "}]"
         with monkeypatch.context() as patch:
-            patch.setattr(json_rows, "_parse_like", lambda _, piece: json_rows._parse(piece))
+            patch.setattr(
+                json_pieces, "_parse_like", lambda _, i, p: json_pieces._parse(p, i)
+            )
             expected = outcome(text)
         assert outcome(text) == expected
+
+
+@pytest.mark.parametrize(
+    ("line", "limit"),
+    [
+        (json.dumps(dict.fromkeys(range(60), 1)), "FILONE_MAX_COLUMNS"),
+        ('{"a":' * 50_000 + "1" + "}" * 50_000, "32 levels"),
+    ],
+    ids=["wide", "deep"],
+)
+def test_the_limits_hold_for_a_late_json_line(read, monkeypatch, line, limit):
+    for module in (json_outline, json_rows):
+        monkeypatch.setattr(module, "PIECE_BYTES", 4000)
+    with pytest.raises(TooLargeError, match=limit):
+        read('{"a": 1}\n' * 2000 + line, ReadLimits(bytes=1 << 20, columns=50))
+
+
+@pytest.mark.parametrize("form", ["[{}]", "{}"])
+def test_uniform_json_has_its_types_inferred_once(read, monkeypatch, form):
+    inferred, parse = [], json_pieces._parse
+    monkeypatch.setattr(json_pieces, "_parse", lambda *a: inferred.append(1) or parse(*a))
+    rows = (f'{{"n": {n}, "word": "{"w" * 99}"}}' for n in range(25_000))
+    assert read(form.format(",\n".join(rows))).columns["n"] == list(range(25_000))
+    assert len(inferred) == 1
