@@ -173,7 +173,7 @@ def ranked_baskets(blocks: Iterable[Block], names: pa.Array) -> Baskets:
     blocks = list(blocks)
     counts = _counted((codes for _, codes in blocks), len(names))
     order = by_count(names, counts)
-    numbers = np.empty(len(names), np.int32)
+    numbers = np.zeros(len(names), np.int32)
     numbers[order] = np.arange(len(order))
     offsets, items = _sorted(blocks, numbers)
     return Baskets(len(offsets) - 1, names.take(order), counts[order], offsets=offsets, items=items)

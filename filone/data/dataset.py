@@ -10,6 +10,9 @@ ColumnType = Literal["number", "category", "boolean", "date", "items"]
 Cell = bool | int | float | str
 
 ITEMS = "items"  # the only column of a data set of baskets
+# Stored text has none of the first around it, and none of the second in it.
+PADDING = " \t\r\n\v\f\0\x1a\xa0\u2009\u200b\u202f\u3000\ufeff"
+NO_BREAK_SPACES = "\xa0\u202f"
 
 
 def column_type(arrow: pa.DataType) -> ColumnType:

@@ -8,13 +8,15 @@ from typing import Any
 
 import pyarrow as pa
 
-from filone.data.dataset import ITEMS, Cell, ColumnType
+from filone.data.dataset import ITEMS, NO_BREAK_SPACES, PADDING, Cell, ColumnType
 from filone.data.flags import TRUTHS
 from filone.data.items import as_text
 from filone.errors import InvalidError, suggestion
 
 Row = Mapping[str, Any]
 Needs = Mapping[str, ColumnType]
+
+_PLAIN_SPACES = dict.fromkeys(map(ord, NO_BREAK_SPACES), " ")
 
 
 def _number(cell: Cell) -> float:
@@ -26,7 +28,7 @@ def _number(cell: Cell) -> float:
 def _category(cell: Cell) -> str:
     """As the readers would have stored it."""
     if isinstance(cell, str):
-        return unicodedata.normalize("NFC", cell.strip())
+        return unicodedata.normalize("NFC", cell.strip(PADDING)).translate(_PLAIN_SPACES)
     if not isinstance(cell, int | float):
         raise TypeError(cell)
     return str(cell).lower().removesuffix(".0")

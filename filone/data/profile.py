@@ -25,6 +25,7 @@ from filone.data.dataset import (
 
 COMMONEST = 10
 ROWS_TO_TELL_AN_IDENTIFIER = 20
+SHORT = 5000  # rows, up to which threads would only wait for each other
 LONG = 100_000  # rows, from which a column is counted a batch at a time
 VERY_LONG = 25_000_000  # rows, from which only one column's keys fit in memory
 CELLS_AT_ONCE = 4_000_000
@@ -56,8 +57,8 @@ class Batches(Protocol):
 
 def profile_table(batches: Batches) -> Profile:
     width = len(batches.schema)
-    threads = THREADS if batches.rows <= VERY_LONG else 1
-    step = 1 if batches.rows > LONG else CELLS_AT_ONCE // batches.rows
+    threads = THREADS if SHORT < batches.rows <= VERY_LONG else 1
+    step = 1 if batches.rows > LONG else min(CELLS_AT_ONCE // batches.rows, -(-width // threads))
     groups = [range(start, min(start + step, width)) for start in range(0, width, step)]
     with ThreadPoolExecutor(threads) as pool:
         described = pool.map(partial(_describe_group, batches), groups)

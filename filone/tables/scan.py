@@ -97,7 +97,8 @@ def _contenders(query: Query, chunk: pa.RecordBatch, rows: Ints | None, count: i
         chosen = np.arange(len(cells))
     else:
         values = -cells.to_numpy() if query.order[0].descending else cells.to_numpy()
-        chosen = np.flatnonzero(values <= np.partition(values, count - 1)[count - 1])
+        bar = np.partition(values, count - 1)[count - 1]
+        chosen = np.flatnonzero(~(values > bar))  # all, if the bar is NaN
     return chosen if rows is None else rows[chosen]
 
 

@@ -54,3 +54,8 @@ def test_pages_and_streams_agree_with_plain_python(chunks, sort, filters, offset
     for most in (limit, None):
         streamed = pa.concat_batches(list(stream(table, query, offset, most)))
         assert streamed.to_pylist() == expected[offset:][:most]
+
+
+def test_a_sorted_page_reaches_into_undefined_measures():
+    table = Table.of(pa.table({"n": range(5), "x": [2.0, *[float("nan")] * 3, 1.0]}))
+    assert page(table, parse_query(table, "x"), 0, 3).rows["n"].to_pylist() == [4, 0, 1]

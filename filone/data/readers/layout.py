@@ -8,11 +8,10 @@ from typing import NamedTuple
 
 import pyarrow as pa
 
-from filone.data.dataset import Kind
+from filone.data.dataset import PADDING, Kind
 from filone.data.readers.intake import Baskets, Intake, no_rows, quoted
 from filone.data.readers.shape import ENOUGH_ROWS, Row, Shape, filled, sort_of
 from filone.data.readers.spellings import NO_VALUE
-from filone.data.readers.text import PADDING
 from filone.errors import InvalidError
 
 SAMPLE_ROWS = 300

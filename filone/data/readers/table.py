@@ -15,14 +15,14 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from filone.data.dataset import ColumnType, column_type
+from filone.data.dataset import PADDING, ColumnType, column_type
 from filone.data.readers import spellings
 from filone.data.readers.inference import Evidence, Judge, Verdict
 from filone.data.readers.intake import Grid, Intake, PlainTypes, Sink, no_rows
 from filone.data.readers.report import Report
 from filone.data.readers.spellings import Native, Number, Spelling
 from filone.data.readers.spool import Spool, in_parallel
-from filone.data.readers.text import PADDING, tidy, unstack
+from filone.data.readers.text import tidy, unstack
 from filone.errors import InvalidError, suggestion
 
 SAMPLE_ROWS = 200

@@ -15,10 +15,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from filone.data.dataset import NO_BREAK_SPACES, PADDING
 from filone.data.readers.intake import BLOCK_BYTES, Intake
 from filone.errors import InvalidError
 
-PADDING = " \t\r\n\v\f\0\x1a\xa0\u2009\u200b\u202f\u3000\ufeff"
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # in order of preference
 _GARBLED = 1.0  # charset-normalizer's measure, for text of another code page taken as cp1252
 _SAMPLE_BYTES = 1 << 16
@@ -154,7 +154,9 @@ def tidy(texts: pa.StringArray) -> pa.StringArray:
     texts = pc.utf8_trim(texts, PADDING)
     if pc.all(pc.string_is_ascii(texts), min_count=0).as_py():
         return texts
-    return strings(pl.Series(texts).str.normalize("NFC").str.replace_all("[\xa0\u202f]", " "))
+    return strings(
+        pl.Series(texts).str.normalize("NFC").str.replace_all(f"[{NO_BREAK_SPACES}]", " ")
+    )
 
 
 def strings(series: pl.Series) -> pa.StringArray:

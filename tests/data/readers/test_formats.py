@@ -265,9 +265,7 @@ def test_json_after_its_first_piece_is_read_as_the_first_is(read, monkeypatch, v
         records = (", ".join(f'"{name}": {cell}' for name, cell in row.items()) for row in rows)
         text = "[{" + "},\n{".join(records) + "}]"
         with monkeypatch.context() as patch:
-            patch.setattr(
-                json_pieces, "_parse_like", lambda _, i, p: json_pieces._parse(p, i)
-            )
+            patch.setattr(json_pieces, "_parse_like", lambda _, i, p: json_pieces._parse(p, i))
             expected = outcome(text)
         assert outcome(text) == expected
 
