@@ -14,7 +14,7 @@ from filone.tables.table import Table
 FormatName = Literal["ndjson", "csv", "arrow", "parquet"]
 Batches = Iterable[pa.RecordBatch]
 
-TEXT_ROWS = 8192
+TEXT_ROWS = 1 << 14
 FORMULA_START = r"^([=+\-@\t\r])"
 ISO_TIME = "%Y-%m-%dT%H:%M:%S%.f"
 
@@ -113,9 +113,8 @@ def _frame(table: Table, batch: pa.RecordBatch) -> pl.DataFrame:
 
 
 def _written(write: Callable[..., Any], **options: Any) -> bytes:
-    buffer = io.BytesIO()
-    write(buffer, **options)
-    return buffer.getvalue()
+    write(outbox := _Outbox(), **options)
+    return outbox.collect()
 
 
 FORMATS: dict[FormatName, Format] = {
