@@ -20,7 +20,16 @@ class _Server(uvicorn.Server):
         await super().shutdown(sockets)
 
 
+def _keep_freed_buffers() -> None:
+    """Or each piece of an upload or download would be built in memory mapped afresh.
+
+    glibc reuses blocks up to the largest size that it has freed, if under 32 MB: see mallopt(3).
+    """
+    bytes(30 << 20)
+
+
 def run_api(settings: Settings, listener: socket.socket) -> None:
+    _keep_freed_buffers()
     allowed, most = resource.getrlimit(resource.RLIMIT_NOFILE)
     with contextlib.suppress(ValueError):  # macOS may allow fewer than it says
         resource.setrlimit(resource.RLIMIT_NOFILE, (max(allowed, min(most, OPEN_FILES)), most))
