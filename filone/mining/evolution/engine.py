@@ -102,6 +102,9 @@ class Evolution:
         last = Scored.joined(*(island.people for island in islands)).ranked()
         return Outcome(_leader(islands).best, last)
 
+    def has_time(self) -> bool:
+        return time.monotonic() < self._began + (self._params.time_budget or math.inf)
+
     def summary(self) -> dict[str, Any]:
         logs = self._logs.values()
         return {

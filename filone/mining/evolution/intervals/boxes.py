@@ -51,7 +51,7 @@ class Boxes(Species):
     def create(self, count: int, random: Generator) -> Genomes:
         if self._founders:
             chosen = np.arange(count) % len(self._founders[0])
-            boxes, rows = (array[chosen] for array in self._founders)
+            boxes, rows = self._founders[0][chosen], self._founders[1][chosen]
         else:
             boxes = np.zeros((count, len(self._data.features), 2), np.int32)
             rows = random.choice(self.unmarked(), count)

@@ -32,6 +32,8 @@ def species_of(
 
 
 class Search:
+    """The runs that find one box after another."""
+
     def __init__(
         self, source: Source[Ordered], params: GarParams, min_count: int, context: Context
     ) -> None:

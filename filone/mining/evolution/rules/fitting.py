@@ -1,6 +1,5 @@
 """From training rows to a list of rules: index the rows, evolve, prune, and settle the list."""
 
-from dataclasses import replace
 from operator import attrgetter
 
 import numpy as np
@@ -12,7 +11,7 @@ from filone.mining.context import Context
 from filone.mining.evolution.engine import Evolution
 from filone.mining.evolution.rules.fitness import Criteria
 from filone.mining.evolution.rules.forest import champions
-from filone.mining.evolution.rules.grid import Survey, survey_of
+from filone.mining.evolution.rules.grid import Grid, Survey, survey_of
 from filone.mining.evolution.rules.interest import Interest, Weights
 from filone.mining.evolution.rules.michigan import covering_lists
 from filone.mining.evolution.rules.params import GaRulesParams, GpRulesParams, RuleLearner
@@ -35,19 +34,30 @@ def fit_ga_rules(training: Labelled, params: GaRulesParams, context: Context) ->
         (params.accuracy_weight, params.comprehensibility_weight, params.interest_weight),
         params.most_rules(len(survey.class_rows)),
     )
-    rules, grid = _no_rules(survey), survey.grid
+    rules = _no_rules(survey)
     if _can_learn(survey):
-        if params.approach == "michigan":
-            lists = covering_lists(grid, criteria, params, evolution)
-        else:
-            lists = [fittest_list(RuleLists(grid, criteria, params, context.threads), evolution)]
-        reclassifies = params.prune and params.consequent != "encoded"
-        pruner = Pruner(grid, criteria, reclassifies, one_value=False)
-        if params.prune:
-            rules = _finished(lists, pruner, context, mends=params.approach == "michigan")
-        else:
-            rules = max(map(pruner.judged, lists), key=_FITNESS).rules
-    return FittedGaRules(settled(rules, survey, training), training, evolution, grid, criteria)
+        rules = _ga_rules(survey.grid, criteria, params, evolution, context)
+    return FittedGaRules(
+        settled(rules, survey, training), training, evolution, survey.grid, criteria
+    )
+
+
+def _ga_rules(
+    grid: Grid, criteria: Criteria, params: GaRulesParams, evolution: Evolution, context: Context
+) -> Ints:
+    if params.approach == "michigan":
+        lists = covering_lists(grid, criteria, params, evolution)
+    else:
+        lists = [fittest_list(RuleLists(grid, criteria, params, context.threads), evolution)]
+    if not params.prune:
+        judge = Pruner(grid, criteria, reclassifies=False, one_value=False)
+        return max(map(judge.judged, lists), key=_FITNESS).rules
+    reclassifies = params.consequent != "encoded"
+    pruner = Pruner(grid, criteria._replace(compresses=True), reclassifies, one_value=False)
+    best = max(context.stage(0.9, 1).map(pruner.pruned, lists, "Pruning"), key=_FITNESS)
+    if params.approach == "michigan":
+        best = pruner.mended(best, np.random.default_rng([context.seed, 4]), evolution.has_time)
+    return best.rules
 
 
 def fit_gp_rules(training: Labelled, params: GpRulesParams, context: Context) -> FittedGpRules:
@@ -60,8 +70,10 @@ def fit_gp_rules(training: Labelled, params: GpRulesParams, context: Context) ->
         trees = champions(survey.grid, criteria, params, evolution, context.threads)
     rules = np.concatenate([_no_rules(survey), *(tree.rules for tree in trees)])
     if trees and params.prune:
+        context.progress(0.9, "Pruning")
+        criteria = criteria._replace(compresses=True)
         pruner = Pruner(survey.grid, criteria, reclassifies=False, one_value=True)
-        rules = _finished([rules], pruner, context, mends=False)
+        rules = pruner.pruned(rules).rules
     return FittedGpRules(settled(rules, survey, training), training, evolution, trees)
 
 
@@ -70,13 +82,6 @@ def _start(
 ) -> tuple[Survey, Evolution]:
     evolution = Evolution(params, context.stage(0.1, 0.9), training.values)
     return survey_of(training, Interest(weights, training), context.stage(0, 0.1)), evolution
-
-
-def _finished(lists: list[Ints], pruner: Pruner, context: Context, *, mends: bool) -> Ints:
-    """The best of them, once pruned."""
-    pruner = replace(pruner, criteria=pruner.criteria._replace(compresses=True))
-    best = max(context.stage(0.9, 1).map(pruner.pruned, lists, "Pruning"), key=_FITNESS)
-    return (pruner.mended(best, np.random.default_rng([context.seed, 4])) if mends else best).rules
 
 
 def _parsimony(training: Labelled, params: RuleLearner, context: Context) -> float:

@@ -121,7 +121,9 @@ def survey_of(training: Labelled, interest: Interest, context: Context) -> Surve
     chosen, counts = [scales[column] for column in useful], sample.class_counts()
     levels = [_levels(scales[column], column, interest) for column in useful]
     order = shuffled_by_class(sample.classes, np.random.default_rng([context.seed, 5]))
-    ordered = np.array(cells)[useful][:, order]
+    ordered = np.array([cells[column][order] for column in useful], np.uint8).reshape(
+        -1, len(order)
+    )
     columns = _columns(chosen, levels, ordered, _odds(np.array(gains)[useful]))
     grid = Grid.of(columns, np.concatenate([np.empty(0, LEVEL), *levels]), ordered, counts)
     return Survey(grid, useful, chosen, counts, interest.of_classes(), len(scales))

@@ -6,7 +6,6 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, model_validator
 
 from filone.data.labelled import Labelled
-from filone.errors import InvalidError
 from filone.mining.algorithm import Facts
 from filone.mining.classification.classifier import Classifier, Fitted
 from filone.mining.context import Context
@@ -21,17 +20,24 @@ from filone.mining.evolution.params import (
 )
 from filone.mining.evolution.rules.grid import MOST_COLUMNS
 from filone.mining.evolution.rules.interest import check_interest
-from filone.settings import MB
 
 Weight = Annotated[float, Field(ge=0, le=1e6)]
 
-PITTSBURGH_DEFAULTS = {"population": 24, "generations": 1000, "stall": 100, "crossover_rate": 0.3}
+PITTSBURGH_DEFAULTS = {"population": 24, "generations": 1000, "stall": 200, "crossover_rate": 0.3}
+SHORTEST_STALL, LONGEST_STALL = 8, 50  # by default
+COLUMNS_A_GENERATION = 3  # that it takes to try each beside the best rule's
+TREES_STALL = 160  # shared among the classes, since a tree of many rules gains slowly
 INTEREST_WEIGHT = 0.2
 BYTES_A_WORD = 4 * 8  # of a genome: parents, children, and both as they are ranked
 
 
 class RuleLearner(Classifier, Crossing):
     population: Population = 30
+    stall: Stall = Field(
+        SHORTEST_STALL,
+        description="Stop after this many generations with no better best. By default it suits "
+        "the columns and classes.",
+    )
     tuning_rate: Rate = Field(
         0.7, description="The share of children in which one condition is set to its best."
     )
@@ -46,14 +52,19 @@ class RuleLearner(Classifier, Crossing):
         if facts.input.scale != "none":
             facts.warn("input.scale was not applied: it would change no rule.")
         target = next(c for c in facts.profile.columns if c.name == facts.input.target)
-        words = self.genome_words(
-            min(len(facts.input.columns or ()), MOST_COLUMNS), target.distinct
+        columns = min(len(facts.input.columns or ()), MOST_COLUMNS)
+        words = self.genome_words(columns, target.distinct) * self.population * self.islands
+        facts.check_memory(
+            BYTES_A_WORD * words,
+            "The individuals",
+            "Lower the population, `islands`, or the size allowed to each.",
         )
-        if (needed := BYTES_A_WORD * words * self.population * self.islands) > facts.max_bytes:
-            raise InvalidError(
-                f"params.population: it would take {needed // MB:,} MB, and the job may use "
-                f"{facts.max_bytes // MB:,}. Lower it, `islands`, or the size allowed to each."
-            )
+        if "stall" not in self.model_fields_set:
+            wanted = self.wanted_stall(columns, target.distinct)
+            self.stall = min(max(wanted, SHORTEST_STALL), LONGEST_STALL)
+
+    def wanted_stall(self, columns: int, classes: int) -> int:
+        return columns // COLUMNS_A_GENERATION
 
     @abstractmethod
     def genome_words(self, columns: int, classes: int) -> int:
@@ -67,7 +78,6 @@ class GaRulesParams(RuleLearner):
         + ", ".join(f"`{name}` {value}" for name, value in PITTSBURGH_DEFAULTS.items()),
     )
     generations: Generations = 100
-    stall: Stall = 8
     crossover: StringCrossover = "two_point"
     mutation_rate: Rate | None = Field(
         None, description="Each gene's chance. By default, one gene of each child on average."
@@ -127,7 +137,6 @@ class GaRulesParams(RuleLearner):
 
 class GpRulesParams(RuleLearner):
     generations: Generations = 200
-    stall: Stall = 8
     crossover: Literal["subtree"] = "subtree"
     crossover_rate: CrossoverRate = 0.3
     mutation_rate: Rate = Field(0.5, description="The share of children that grow a new subtree.")
@@ -136,6 +145,9 @@ class GpRulesParams(RuleLearner):
     measure: Literal["compression", "sensitivity_specificity"] = Field(
         "compression", description="A tree's fitness."
     )
+
+    def wanted_stall(self, columns: int, classes: int) -> int:
+        return max(super().wanted_stall(columns, classes), TREES_STALL // classes)
 
     def genome_words(self, columns: int, classes: int) -> int:
         return 3 * self.max_size

@@ -29,6 +29,7 @@ from filone.threads import Threads
 
 ADDING_RATE = 0.25
 DELETING_RATE = 0.1
+PASSES_A_RULE = 4  # over a bitset, roughly
 UNIFORM = 0  # points of crossover
 POINTS = {"uniform": UNIFORM, "one_point": 1, "two_point": 2}
 
@@ -93,7 +94,7 @@ class RuleLists(Species):
         by_chance(vary, self._batches(lengths), random, self.threads)
 
     def _batches(self, lengths: Ints) -> list[slice]:
-        return batches(len(lengths), int(lengths.max()) * len(self.grid.everyone))
+        return batches(len(lengths), PASSES_A_RULE * int(lengths.max()) * len(self.grid.everyone))
 
 
 def fittest_list(species: RuleLists, evolution: Evolution) -> Ints:

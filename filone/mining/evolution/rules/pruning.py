@@ -3,6 +3,7 @@
 Rules that evolved apart meet here for the first time, so some prove needless or too bold.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -86,10 +87,10 @@ class Pruner:
                 break
         return best
 
-    def mended(self, best: Judged, random: Generator) -> Judged:
+    def mended(self, best: Judged, random: Generator, has_time: Callable[[], bool]) -> Judged:
         """With rules added for rows that it gets wrong, which covering never looks at again."""
         grid, remedy = self.grid, np.empty(best.rules.shape[1], np.int64)
-        while len(best.rules) < self.criteria.most_rules:
+        while len(best.rules) < self.criteria.most_rules and has_time():
             bench, desk = Bench.of(grid, len(best.rules)), Desk.of(grid)
             index = _best_remedy(grid, self.criteria, best.rules, remedy, bench, desk, random)
             if index == NOWHERE:

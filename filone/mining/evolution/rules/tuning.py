@@ -222,7 +222,9 @@ def seed(grid: Grid, rule: Ints, row: int, random: Generator) -> None:
 
 @lean_kernel
 def grow(grid: Grid, rule: Ints, stakes: Stakes, bench: Bench, random: Generator) -> None:
-    """Bold at first, since a young rule covers more BAD rows than GOOD wherever it turns."""
-    young = Stakes(stakes.price, stakes.boldness or BOLDEST, stakes.one_value, stakes.most_rows)
-    for step in range(GROWING_STEPS):
-        tune(grid, rule, young if step < GROWING_STEPS - 2 else stakes, bench, random)
+    """Plain stakes come last: wherever a young rule turns, it covers more BAD rows than GOOD."""
+    for step in range(1, GROWING_STEPS):
+        boldness = stakes.boldness or BOLDEST * step**2
+        young = Stakes(stakes.price, boldness, stakes.one_value, stakes.most_rows)
+        tune(grid, rule, young, bench, random)
+    tune(grid, rule, stakes, bench, random)

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from filone.mining.catalogue import CATALOGUE
 from filone.mining.evolution import batches
-from filone.mining.evolution.rules import grid
+from filone.mining.evolution.rules import fitting, grid
 from tests.support.classifiers import (
     NO_EVALUATION,
     covers,
@@ -159,6 +159,13 @@ def test_a_spent_time_budget_still_gives_a_model(learner):
     learned = Learned(learner, table, params)
     assert learned.summary["stopped_by"] == "time_budget" and learned.summary["evaluations"] < 100
     learned.classes(table)
+
+
+def test_rules_are_added_after_covering_only_while_there_is_time(monkeypatch):
+    table = planted(2000, 1)[0]
+    monkeypatch.setattr(fitting, "covering_lists", lambda *_: [np.empty((0, 9), np.int64)])
+    assert Learned("michigan", table).summary["training_accuracy"] > 0.98
+    assert len(Learned("michigan", table, {"time_budget": 1e-9}).texts) == 1
 
 
 def test_michigan_runs_count_from_zero():

@@ -24,6 +24,16 @@ def test_a_stored_model_predicts_what_its_rules_say(service, public, shared, alg
     assert checked(service.get(f"/v1/models/{job['id']}"), 200)["learned"]
 
 
+@pytest.mark.parametrize(
+    ("algorithm", "params", "stall"),
+    [("ga_rules", {}, 11), ("gp_rules", {}, 40), ("gp_rules", {"stall": 3}, 3)],
+)
+def test_the_usual_stall_suits_the_table(service, public, algorithm, params, stall):
+    """It has 35 columns and 4 classes."""
+    job = service.run(public("tables/soybean-small.csv"), algorithm, params, input=CLASS)
+    assert job["spec"]["params"]["stall"] == stall
+
+
 def test_a_comparison_gives_parameters_that_repeat_a_candidate(service, public):
     dataset, folds = public("tables/iris.csv"), {"folds": 2}
     candidate = {"algorithm": "ga_rules", "params": {"approach": "pittsburgh", "stall": 20}}
@@ -45,7 +55,10 @@ def test_a_comparison_gives_parameters_that_repeat_a_candidate(service, public):
         ({"interest": {"outlook": {"snowy": 1}}}, "'outlook' has no value 'snowy'"),
         ({"interest": {"class": 1}}, "Weigh its classes instead"),
         ({"interest_weight": 0.5}, "needs `interest`"),
-        ({"approach": "pittsburgh", "population": 100_000, "max_rules": 5000}, "it would take"),
+        (
+            {"approach": "pittsburgh", "population": 100_000, "max_rules": 5000},
+            "The individuals can need",
+        ),
     ],
 )
 def test_what_cannot_work_is_refused_before_queueing(service, public, params, words):
