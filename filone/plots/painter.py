@@ -1,6 +1,7 @@
 """Paints a chart with matplotlib, which is slow to import and holds the GIL: see `studio`."""
 
 import io
+import logging
 import math
 import warnings
 from typing import Any
@@ -18,6 +19,8 @@ from filone.errors import ConflictError
 from filone.plots.chart import Axis, Box, Chart, Dots, Format, Line, Mark, Panel, Text
 from filone.plots.colours import FAINT, GREY, INK, MUTED, WHITE
 from filone.plots.lettering import FONT, families_for, fitted, inches, wrapped
+
+logging.getLogger("matplotlib").setLevel(logging.ERROR)  # it remarks on fonts that lack a weight
 
 MARGIN = 0.3
 LARGEST = 1e300  # beyond this, an axis's own arithmetic overflows

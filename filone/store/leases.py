@@ -61,8 +61,9 @@ class Leases:
         self._seconds = connection.settings.lease_seconds
         self._patience = connection.settings.yield_seconds
 
-    def claim(self) -> tuple[Attempt, JobRecord] | None:
-        return self._claim("claim")
+    def claim(self, room: int | None = None) -> tuple[Attempt, JobRecord] | None:
+        """Passes over an owner whose next job gave way with more bytes than there is `room` for."""
+        return self._claim("claim", room=room)
 
     def claim_part(self, parent: Attempt) -> tuple[Attempt, JobRecord] | None:
         return self._claim("claim_part", **parent._asdict())
@@ -105,9 +106,9 @@ class Leases:
         """All that this worker holds."""
         self._call("hand_back", worker=self._worker)
 
-    def give_way(self) -> None:
+    def give_way(self, needs: int) -> None:
         """Hands back what this process holds, because older jobs need the memory."""
-        self._call("hand_back", worker=self._worker, process=os.getpid(), cause="memory")
+        self._call("hand_back", worker=self._worker, process=os.getpid(), needs=needs)
 
     def report_crash(self, attempt: Attempt) -> None:
         self._call("report_crash", **attempt._asdict(), allowance=_CRASHES)

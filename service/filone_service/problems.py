@@ -89,6 +89,8 @@ def _complaint(field: str, errors: list[Mapping[str, Any]]) -> str:
             return f"algorithm: this is required. Choose from: {', '.join(CATALOGUE)}."
         case "missing":
             message = "this is required"
+        case "model_type" | "model_attributes_type":
+            message = "give a JSON object"
         case "value_error":
             message = str(error["ctx"]["error"])
         case _:

@@ -2,8 +2,10 @@ import time
 
 import pytest
 
+from filone.errors import FiloneError
 from filone.settings import Settings
 from filone.store.blobs import Blob, Blobs, Draft
+from filone.store.broker import QUEUE
 from filone.store.connection import Connection
 from filone.store.leases import Leases
 from tests.support.store import bare_redis, queue_job
@@ -69,3 +71,35 @@ def test_a_write_that_is_repeated_late_costs_no_record_its_blob(connection):
     blobs.chunks.put(blob, {"rows": b"1"})
     blobs.sweep()
     assert blobs.read(blob, "rows") == b"1"
+
+
+def test_a_job_that_gave_way_waits_for_room_and_holds_back_no_other_owner(connection):
+    leases = Leases(connection, "worker")
+    large = queue_job(connection, "ann")
+    leases.claim()
+    leases.give_way(500)
+    small = queue_job(connection, "bob")
+    assert leases.claim(room=499)[0].id == small and leases.claim(room=499) is None
+    assert leases.claim(room=500)[0] == ("ann", large, 2)
+
+
+def test_a_worker_hands_back_only_its_own_jobs_whose_old_attempts_then_count_for_nothing(
+    connection,
+):
+    stopping, staying = Leases(connection, "stopping"), Leases(connection, "staying")
+    queue_job(connection), queue_job(connection)
+    (old, _), (kept, _) = stopping.claim(), staying.claim()
+    stopping.hand_back()
+    new, _ = staying.claim()
+    assert (new.id, new.attempt) == (old.id, 2)
+    assert staying.renew(kept, None) and staying.renew(new, None)
+    assert not stopping.renew(old, None) and not stopping.fail(old, FiloneError("Too late."))
+
+
+def test_each_queued_job_has_a_message_up_to_a_limit_and_lost_ones_are_replaced(connection):
+    for count in range(1, 71):
+        queue_job(connection)
+        assert connection.redis.llen(QUEUE) == min(count, 64)
+    connection.redis.delete(QUEUE)
+    Leases(connection, "worker").reap(ready=True)
+    assert connection.redis.llen(QUEUE) == 64

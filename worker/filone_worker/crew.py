@@ -28,9 +28,6 @@ class Crew:
     def is_stopping(self) -> bool:
         return bool(self._stop_by.value)
 
-    def takes_jobs(self) -> bool:
-        return not self.is_stopping and self.memory.has_room()
-
     @property
     def must_hand_back(self) -> bool:
         return bool(0 < self._stop_by.value < time.monotonic())

@@ -1,7 +1,7 @@
 """Keeps the jobs that a worker runs at once within its memory, without dividing it beforehand.
 
-One job may take it all. When several would take more, the youngest gives way, and no other starts
-until there is room for what it had taken.
+One job may take it all. When several would take more, the youngest gives way, and starts again
+only where there is room for what it had taken.
 """
 
 import ctypes
@@ -10,7 +10,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
-from multiprocessing.sharedctypes import RawArray, RawValue
+from multiprocessing.sharedctypes import RawArray
 
 import psutil
 
@@ -31,19 +31,16 @@ class MemoryPool:
     def __init__(self, slots: int, most_bytes: int) -> None:
         self._most_bytes = most_bytes
         self._uses = RawArray(_Use, slots)
-        self._wanted = RawValue(ctypes.c_int64, 0)  # by the job that last gave way
         self._own, self._idle_bytes = _Use(), 0
 
     def take_slot(self, number: int) -> None:
         self._own = self._uses[number]
         self._clear()  # after a process that died
 
-    def has_room(self) -> bool:
+    def room(self) -> int | None:
+        """None while no job takes any, since one alone is bound only by its own limit."""
         taken = sum(use.bytes for use in self._uses)
-        if self._wanted.value and taken and taken + self._wanted.value > self._most_bytes:
-            return False
-        self._wanted.value = 0
-        return True
+        return self._most_bytes - taken if taken else None
 
     @contextmanager
     def job(self) -> Iterator[None]:
@@ -53,14 +50,16 @@ class MemoryPool:
         finally:
             self._clear()
 
-    def may_go_on(self) -> bool:
-        """Notes what this slot's job has taken. The oldest job always may, so each ends in time."""
-        self._own.bytes = taken = max(resident_bytes() - self._idle_bytes, 0)
+    def overgrowth(self) -> int:
+        """Notes what this slot's job has taken, and returns that if it must give way, or else 0.
+
+        The oldest job never must, so each ends in time.
+        """
+        taken = max(resident_bytes() - self._idle_bytes, 0)
         older = sum(use.bytes for use in self._uses if 0 < use.since < self._own.since)
-        if older and older + taken > self._most_bytes:
-            self._wanted.value, self._own.bytes = taken, 0
-            return False
-        return True
+        must_give_way = older and older + taken > self._most_bytes
+        self._own.bytes = 0 if must_give_way else taken
+        return taken if must_give_way else 0
 
     def _clear(self) -> None:
         self._own.since = self._own.bytes = 0

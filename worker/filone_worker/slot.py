@@ -43,9 +43,10 @@ class Slot:
 
     def run_next_job(self) -> None:
         """And all that are queued behind it: waking for each would cost more than a small job."""
+        memory, leases = self._crew.memory, self._prompt_leases
         with contextlib.suppress(FULL, *AWAY):  # jobs stay queued, and the reaper wakes a worker
-            while self._crew.takes_jobs() and (claim := self._prompt_leases.claim()):
-                with self._crew.memory.job():
+            while not self._crew.is_stopping and (claim := leases.claim(memory.room())):
+                with memory.job():
                     self._attempt(*claim)
 
     def _run_own_part(self, parent: Attempt) -> bool:

@@ -106,9 +106,9 @@ class Watch:
 
     def _keep_job(self) -> bool:
         try:
-            if self._crew.memory.may_go_on():
+            if not (taken := self._crew.memory.overgrowth()):
                 return self._keep_lease()
-            self._leases.give_way()
+            self._leases.give_way(taken)
         except (FULL, *AWAY):
             return True
         log.info("Job queued again: older jobs need the worker's memory")

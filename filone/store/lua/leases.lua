@@ -37,9 +37,25 @@ local function begin(job, a)
   return { job.owner, fields }
 end
 
--- Of the owners with queued jobs, the one with the fewest running; of those, the longest unserved.
-local function next_owner()
-  local owners, running = call('ZRANGE', TURNS, 0, -1), {}
+local function first_queued(owner)
+  return call('ZRANGE', key(owner, 'queue'), 0, 0)[1]
+end
+
+-- Those whose next job has not already outgrown so many bytes, the longest unserved first.
+local function owners_that_fit(room)
+  local owners = {}
+  for _, owner in ipairs(call('ZRANGE', TURNS, 0, -1)) do
+    local needs = room and call('HGET', key(owner, 'job', first_queued(owner)), 'needs')
+    if not needs or tonumber(needs) <= room then
+      table.insert(owners, owner)
+    end
+  end
+  return owners
+end
+
+-- The first of those with the fewest jobs running.
+local function next_owner(room)
+  local owners, running = owners_that_fit(room), {}
   for _, member in ipairs(#owners > 1 and call('ZRANGE', LEASES, 0, -1) or {}) do
     local owner = split(member)
     running[owner] = (running[owner] or 0) + 1
@@ -54,13 +70,13 @@ local function next_owner()
 end
 
 function ops.claim(a)
-  local owner = next_owner()
+  local owner = next_owner(a.room)
   if not owner then
     return nil
   end
   call('ZADD', TURNS, now, owner)
   call('HSET', key(owner, 'account'), 'served_at', now)
-  return begin(load_job(owner, call('ZRANGE', key(owner, 'queue'), 0, 0)[1]), a)
+  return begin(load_job(owner, first_queued(owner)), a)
 end
 
 function ops.renew(a)
@@ -139,13 +155,15 @@ function ops.reap(a)
 end
 
 -- Queues again whatever a worker, or just one `process` of it, holds, at no cost to the jobs.
+-- `needs` is the memory that the process had taken, if that is the reason.
 function ops.hand_back(a)
   for _, member in ipairs(call('ZRANGE', LEASES, 0, -1)) do
     local job = load_job(split(member))
     local is_meant = job.worker == a.worker and (not a.process or tonumber(job.process) == a.process)
     if job.status == 'running' and is_meant then
-      if a.cause then
-        tally(job.owner, 'interruptions', a.cause)
+      if a.needs then
+        call('HSET', job.hash, 'needs', a.needs)
+        tally(job.owner, 'interruptions', 'memory')
       end
       retry(job)
     end
