@@ -141,8 +141,11 @@ def test_many_small_rules_on_one_column(learner):
     assert (learned.summary["training_accuracy"], learned.summary["size"]) == (1, 12)
 
 
-@each_learner
-def test_classes_of_several_clusters_each(learner):
+@pytest.mark.parametrize(
+    ("learner", "prune", "shortfall"),
+    [*((learner, True, 0.05) for learner in LEARNERS), ("gp", False, 0.2)],
+)
+def test_classes_of_several_clusters_each(learner, prune, shortfall):
     """A sweeping rule for one class would take the rows of the classes that come after it."""
     random = np.random.default_rng(0)
     centres, cluster = random.normal(0, 2, (24, 6)), random.integers(24, size=5000)
@@ -150,7 +153,8 @@ def test_classes_of_several_clusters_each(learner):
     table = pa.table({f"x{n}": x for n, x in enumerate(points.T)} | {"y": cluster % 12})
     nearest = np.linalg.norm(points[:, None] - centres, axis=2).argmin(axis=1)
     attainable = np.mean(nearest % 12 == cluster % 12)
-    assert Learned(learner, table).summary["training_accuracy"] > attainable - 0.1
+    learned = Learned(learner, table, {"prune": prune})
+    assert learned.summary["training_accuracy"] > attainable - shortfall
 
 
 @each_learner
