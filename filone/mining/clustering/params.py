@@ -4,9 +4,10 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Annotated, Any, ClassVar
 
+import numpy as np
 from pydantic import Field
 
-from filone.arrays import Floats, Int32s
+from filone.arrays import Bools, Floats, Int32s
 from filone.data.points import Points
 from filone.data.selection import Form
 from filone.errors import InvalidError
@@ -35,6 +36,19 @@ class Clustering:
     @property
     def count(self) -> int:
         return int(self.labels.max()) + 1 if self.centres is None else len(self.centres)
+
+
+def renumbered(labels: Int32s, is_kept: Bools) -> Int32s:
+    """Once the other clusters are gone, whose rows become outliers."""
+    if is_kept.all():
+        return labels
+    return np.where(is_kept, is_kept.cumsum(dtype=np.int32) - 1, OUTLIER)[labels]
+
+
+def occupied(labels: Int32s, count: int) -> Bools:
+    is_used = np.zeros(count, bool)
+    is_used[labels] = True
+    return is_used
 
 
 #: Finds that many clusters, or as many as the other parameters imply.

@@ -12,6 +12,7 @@ from filone.mining.context import Context
 from filone.mining.evolution import params as ga
 
 MOST_LABELS = 1 << 16
+FEW_ROWS = 300  # up to which the defaults are those of the papers
 USUAL_WORK = 12_000_000_000  # hgmeans's generations, times its effort on one child
 BYTES_A_GENE = 8  # parents, children, and two copies while they are ranked
 BYTES_A_COORDINATE = 32  # likewise
@@ -30,7 +31,15 @@ class LabelStringParams(GeneticMeans):
     generations: ga.Generations = 200
     selection: ga.Selection = "roulette"
     elitism: ga.Elitism = 0
-    mutation_rate: ga.Rate = Field(0.05, description="The chance that a row's label is redrawn.")
+    init: Literal["labels", "k-means++"] = Field(
+        "labels",
+        description="The first generation: random labels, or by default above 300 rows, those of "
+        "the nearest of centres that k-means++ draws.",
+    )
+    mutation_rate: ga.Rate = Field(
+        0.05,
+        description="The chance that a row's label is redrawn. By default at most 15 / rows.",
+    )
     kmeans_operator: bool = Field(True, description="Give every child one step of k-means.")
 
     @classmethod
@@ -53,6 +62,13 @@ class LabelStringParams(GeneticMeans):
                 "A label for every row in each individual",
                 "Lower the population, or use hgmeans.",
             )
+        # Over many rows chance averages out. Random labels put every centre at the mean of all, and
+        # a fixed rate draws every centre towards it, alike in each individual.
+        rows, given = facts.profile.rows, self.model_fields_set
+        if rows > FEW_ROWS and "init" not in given:
+            self.init = "k-means++"
+        if rows > FEW_ROWS and "mutation_rate" not in given:
+            self.mutation_rate *= FEW_ROWS / rows
 
 
 class GkaParams(LabelStringParams):

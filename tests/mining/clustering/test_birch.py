@@ -2,10 +2,12 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.cluster import hierarchy
+from scipy.spatial.distance import cdist
 from sklearn.metrics import adjusted_rand_score
 
 from filone.mining.clustering.methods.cf_tree import LEAF, ROOT, Tree
-from tests.support.clusters import centres_of, clustered, labels_of, scattered
+from tests.support.clusters import centres_of, clustered, labels_of, partition, scattered
 from tests.support.mining import rows_of
 
 
@@ -76,3 +78,13 @@ def test_each_final_clustering_finds_plain_blobs(final):
     assert (
         adjusted_rand_score(truth, labels_of(clustered("birch", points, k=12, final=final))) > 0.999
     )
+
+
+@pytest.mark.parametrize("columns", [3, 30])
+def test_ward_weighs_entries_by_their_size(columns):
+    random = np.random.default_rng(0)
+    points = random.normal(size=(150, columns)).repeat(random.integers(1, 6, 150), axis=0)
+    found = labels_of(clustered("birch", points, k=7, final="ward", branching=200, threshold=1e-6))
+    groups = hierarchy.fcluster(hierarchy.ward(points), 7, "maxclust")
+    means = [points[groups == group].mean(axis=0) for group in range(1, 8)]
+    assert partition(found) == partition(cdist(points, means).argmin(axis=1))

@@ -88,3 +88,19 @@ def test_the_setting_that_is_reported_gives_the_same_clusters_alone():
     setting = {name: tried.summary[name] for name in ("shrink", "outlier_stage")}
     assert setting["outlier_stage"] != 0.06
     assert (labels_of(clustered("cure", points, k=6, **setting)) == labels_of(tried)).all()
+
+
+@pytest.mark.parametrize(("columns", "reach"), [(8, 2.5), (16, 2), (60, 1.4)])
+def test_close_blobs_in_several_columns_are_not_chained(columns, reach):
+    box = -reach, reach
+    points, truth = datasets.make_blobs(900, columns, centers=5, center_box=box, random_state=2)
+    means = [points[truth == blob].mean(axis=0) for blob in range(5)]
+    best = adjusted_rand_score(truth, cdist(points, means).argmin(axis=1))
+    assert adjusted_rand_score(truth, labels_of(clustered("cure", points, k=5))) > 0.7 * best
+
+
+@pytest.mark.parametrize("partitions", [1, 3])
+def test_equal_rows_are_never_shed_as_single_rows(partitions):
+    points = np.indices((3, 3)).reshape(2, -1).T.repeat(50, axis=0) * 1.0
+    result = clustered("cure", points, k=9, shrink=0.3, partitions=partitions)
+    assert np.bincount(labels_of(result)).tolist() == [50] * 9

@@ -92,6 +92,29 @@ def test_among_ties_each_merge_is_of_a_closest_pair(linkage):
         members[number] = members.pop(left) + members.pop(right)
 
 
+def test_diana_measures_true_diameters_while_outliers_leave_one_by_one():
+    points = np.exp(4 * np.random.default_rng(0).normal(size=(700, 4)))
+    points[0] = 1e18
+    distances, members = squareform(pdist(points)), [[n] for n in range(len(points))]
+    for left, right, height, _ in merges_of(clustered("diana", points, k=2)):
+        parts = members[int(left)], members[int(right)]
+        members.append(parts[0] + parts[1])
+        within = distances[np.ix_(members[-1], members[-1])]
+        assert height == pytest.approx(within.max())
+        if len(within) > 200:
+            assert {members[-1][n] for n in splinter_of(within)} in map(set, parts)
+
+
+def splinter_of(distances):
+    has_left = np.arange(len(distances)) == distances.sum(axis=1).argmax()
+    while True:
+        to_others = distances[:, ~has_left].sum(axis=1) / ((~has_left).sum() - 1)
+        gains = np.where(has_left, 0, to_others - distances[:, has_left].mean(axis=1))
+        if gains.max() <= 0:
+            return np.flatnonzero(has_left)
+        has_left[gains.argmax()] = True
+
+
 def test_gower_averages_scaled_gaps_and_mismatches():
     random = np.random.default_rng(0)
     sizes, colours = random.normal(size=30) * 100, random.choice(list("rgb"), 30)

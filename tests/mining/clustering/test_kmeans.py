@@ -135,3 +135,8 @@ def test_agreement_with_classes_is_scikit_learns(pairs):
         },
         abs=1e-9,
     )
+
+
+def test_no_cluster_is_reported_empty_where_the_digits_run_out():
+    result = clustered("kmeans", (1.5 ** np.arange(200))[:, None], k=200)
+    assert result.summary["k"] == len(set(labels_of(result)))

@@ -9,7 +9,7 @@ from filone.arrays import Floats, Int32s, Ints
 from filone.mining.clustering.methods.agglomeration import agglomerate, labels_after
 from filone.mining.clustering.methods.borders import Borders
 from filone.mining.clustering.methods.neighbour_graph import Graph
-from filone.mining.clustering.params import OUTLIER
+from filone.mining.clustering.params import renumbered
 from filone.mining.compiled.kernel import kernel
 from filone.mining.context import Context
 
@@ -54,9 +54,8 @@ class Parts:
                     least /= 2
                 groups = labels_after(merges[:steps], len(self._sizes))
                 is_kept = np.bincount(groups, self._sizes) >= least
-                numbers = np.where(is_kept, is_kept.cumsum(dtype=np.int32) - 1, OUTLIER)
                 cost = float(self.costs(groups, k)[is_kept].sum())
-                yield Candidate(cost, numbers[groups][self._labels])
+                yield Candidate(cost, renumbered(groups, is_kept)[self._labels])
 
     def _small(self, k: int) -> float:
         return min(SMALL, 0.1 / k) * len(self._labels)

@@ -78,24 +78,30 @@ class Centroids(NamedTuple):
 
 
 class Pairs(NamedTuple):
-    """Complete and average linkage."""
+    """Complete and average linkage; and Ward's, which follows from mean squared distances."""
 
     by_column: Floats
     metric: Metric
     reaches: Reaches
+    variances: Floats  # by slot, for Ward's linkage only
 
     @classmethod
     def of(cls, points: Floats, metric: Metric, linkage: str, context: Context) -> "Pairs":
         size, by_column = len(points), metric.by_column(points)
         keeps_points = points.shape[1] > MEASURED_COLUMNS and 8 * size**2 < context.max_bytes / 2
         reaches = Reaches.of(size, linkage == "complete", keeps_points)
-        placed, between = metric.placed(points), reaches.rows
-        context.map(
-            lambda rows: measure_block(placed[rows], by_column, metric, between[rows]),
-            [slice(first, first + BLOCK) for first in range(0, size if keeps_points else 0, BLOCK)],
-            "Measuring distances",
-        )
-        return cls(by_column, metric, reaches)
+        if keeps_points:
+            _measure(metric.placed(points), by_column, metric, reaches, context)
+        return cls(by_column, metric, reaches, np.empty(0))
+
+    @classmethod
+    def ward(cls, means: Floats, sizes: Floats, context: Context) -> "Pairs":
+        """It keeps all distances, which in many columns is far quicker than `Centroids`."""
+        metric = Metric.euclidean(means.shape[1]).unrooted()
+        by_column, reaches = metric.by_column(means), Reaches.of(len(means), False, True)
+        reaches.sizes[:] = sizes
+        _measure(means, by_column, metric, reaches, context)
+        return cls(by_column, metric, reaches, np.zeros(len(means)))
 
     def tidied(self) -> "Pairs":
         return self
@@ -104,13 +110,40 @@ class Pairs(NamedTuple):
         row, sizes = _row(self, cluster), self.reaches.sizes
         if self.reaches.takes_max:
             return closest(self.reaches, cluster, row)
-        means, own = np.empty(len(row)), sizes[self.reaches.slot_of[cluster]]
-        for slot in range(len(row)):
-            means[slot] = row[slot] / (own * sizes[slot])
-        return closest(self.reaches, cluster, means)
+        distances, variances = np.empty(len(row)), self.variances
+        size = sizes[self.reaches.slot_of[cluster]]
+        if len(variances):
+            variance = variances[self.reaches.slot_of[cluster]]
+            for slot in range(len(row)):
+                within = (variance + variances[slot]) * size * sizes[slot]
+                distances[slot] = abs(row[slot] - within) / (size + sizes[slot])
+        else:
+            for slot in range(len(row)):
+                distances[slot] = row[slot] / (size * sizes[slot])
+        return closest(self.reaches, cluster, distances)
 
     def merge(self, kept: int, gone: int) -> None:
-        combine(self.reaches, kept, gone, _row(self, kept), _row(self, gone))
+        slot, freed = combine(self.reaches, kept, gone, _row(self, kept), _row(self, gone))
+        if len(self.variances):
+            row = _row(self, kept)
+            self.variances[freed] = self.variances[len(row)]
+            self.variances[slot] = row[slot] / (2 * self.reaches.sizes[slot] ** 2)
+
+
+def _measure(
+    points: Floats, by_column: Floats, metric: Metric, reaches: Reaches, context: Context
+) -> None:
+    """Fills each point's row with its distances, times the sizes at both ends."""
+    sizes, between = reaches.sizes, reaches.rows[:-1]
+    is_weighted = sizes.max() > 1
+
+    def measure(first: int) -> None:
+        rows = slice(first, first + BLOCK)
+        measure_block(points[rows], by_column, metric, between[rows])
+        if is_weighted:
+            between[rows] *= sizes[rows, None] * sizes
+
+    context.map(measure, range(0, len(points), BLOCK), "Measuring distances")
 
 
 @kernel

@@ -1,11 +1,13 @@
 """Lloyd's iterations. Hamerly's bounds skip the points that cannot have changed cluster."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from filone.arrays import Float32s, Floats, Int32s, Ints
 from filone.mining.clustering.nearest import Bounds, Frame, measure, screening_copy
+from filone.mining.clustering.params import Clustering, occupied, renumbered
+from filone.mining.clustering.prototypes import prototypes
 from filone.mining.clustering.space import Space
 from filone.mining.compiled.distances import squared_distance
 from filone.mining.compiled.kernel import kernel
@@ -27,6 +29,12 @@ class Solution(NamedTuple):
     @property
     def sse(self) -> float:
         return float(self.errors.sum())
+
+    def clustering(self, summary: dict[str, Any]) -> Clustering:
+        """A cluster stays empty if its rows differ by less than the rounding of the sums."""
+        is_used = occupied(self.labels, len(self.centres))
+        labels, centres = renumbered(self.labels, is_used), self.centres[is_used]
+        return Clustering(labels, prototypes(centres), centres, summary)
 
 
 class Step(NamedTuple):

@@ -9,7 +9,6 @@ from filone.mining.clustering.methods.breathing import DEPTH, breathe
 from filone.mining.clustering.methods.lloyd import Solution, lloyd
 from filone.mining.clustering.methods.starts import STARTS
 from filone.mining.clustering.params import Clustering
-from filone.mining.clustering.prototypes import prototypes
 from filone.mining.clustering.space import Space, count_distinct
 from filone.mining.context import Context
 
@@ -43,4 +42,4 @@ class Means:
         if not best.converged:
             context.warn(f"Points were still moving after {params.max_iterations} iterations.")
         summary = {"converged": best.converged, "iterations": best.iterations}
-        return Clustering(best.labels, prototypes(best.centres), best.centres, summary)
+        return best.clustering(summary)

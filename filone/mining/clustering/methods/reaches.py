@@ -67,8 +67,10 @@ def closest(reaches: Reaches, cluster: int, distances: Floats) -> tuple[int, flo
 
 
 @kernel
-def combine(reaches: Reaches, cluster: int, other: int, mine: Floats, theirs: Floats) -> None:
-    """Joins two clusters, then moves the one in the last slot into the freed one."""
+def combine(
+    reaches: Reaches, cluster: int, other: int, mine: Floats, theirs: Floats
+) -> tuple[int, int]:
+    """Returns their slot, and the freed one, which the cluster in the last slot moves into."""
     rows, row_of, ages, free, slot_of, clusters, sizes, log, takes_max = reaches
     free[-1] -= 1
     joined = rows[free[free[-1]]]  # not one of theirs, or the loop would not be vectorised
@@ -86,3 +88,4 @@ def combine(reaches: Reaches, cluster: int, other: int, mine: Floats, theirs: Fl
     sizes[kept] += sizes[gone]
     clusters[gone], sizes[gone], slot_of[clusters[last]] = clusters[last], sizes[last], gone
     clusters[kept], slot_of[cluster] = cluster, kept
+    return kept, gone

@@ -18,7 +18,7 @@ from filone.mining.clustering.methods.neighbour_graph import Graph, neighbourhoo
 from filone.mining.clustering.methods.proximity import has_many_columns
 from filone.mining.clustering.methods.sampling import distinct_rows, sample_rows
 from filone.mining.clustering.methods.shedding import Outcome, Run
-from filone.mining.clustering.params import Clustering
+from filone.mining.clustering.params import Clustering, occupied, renumbered
 from filone.mining.clustering.prototypes import prototypes
 from filone.mining.clustering.report.description import centres_column
 from filone.mining.clustering.space import Space, count_distinct, nearest_centres
@@ -30,8 +30,9 @@ if TYPE_CHECKING:
 
 SAMPLE, WIDE_SAMPLE = 5000, 2500  # in many columns no search is pruned, so a run costs far more
 ROWS_PER_CLUSTER = 20  # with fewer, a small cluster is no sign of outliers
-SHRINKS = (0.3, 0.2, 0.1, 0.4, 0.6)  # the usual one first
-OUTLIER_STAGES = (0.06, 0.03, 0.015, 0.25)
+SHRINKS = (0.3, 0.2, 0.1, 0.4, 0.6, 0.9)  # the usual one first
+WIDE_SHRINKS = (0, 0.9)  # in many columns, whatever has shrunk is near to all, and swallows them
+OUTLIER_STAGES = (0.06, 0.03, 0.015, 0.12, 0.25, 0.4)
 GRAPH_ROWS = 4000  # or up to twice that, are enough to judge by
 CLEAN = 0.05  # over √rows: a cost of cutting that leaves nothing to gain by other settings
 
@@ -46,7 +47,7 @@ def cure(data: Points, k: int, params: "CureParams", context: Context) -> Cluste
     apart = islands(points, k if has_outliers else 1, context)
     remote, points, k = points[apart >= 0], points[apart < 0], k - int(apart.max()) - 1
 
-    shrinks = SHRINKS[: 1 if is_wide else None] if params.shrink is None else (params.shrink,)
+    shrinks = (WIDE_SHRINKS if is_wide else SHRINKS) if params.shrink is None else (params.shrink,)
     stages = OUTLIER_STAGES[: None if params.shrink is None else 1]
     stages = (params.outlier_stage,) if params.outlier_stage else stages
     runs = [Run(points, k, shrink, params) for shrink in shrinks]
@@ -57,6 +58,9 @@ def cure(data: Points, k: int, params: "CureParams", context: Context) -> Cluste
     chosen, owners = outcome.representatives(params.representatives)
     if len(points) < len(data):
         labels = owners[nearest_centres(data.values, chosen, context.threads)]
+        is_used = occupied(labels, int(owners.max()) + 1)
+        chosen, owners = chosen[is_used[owners]], owners[is_used[owners]]
+        labels, owners = renumbered(labels, is_used), renumbered(owners, is_used)
     table = pa.table({"cluster": owners, "point": centres_column(chosen, data.recipe)})
     summary = {"sample_rows": len(rows), **setting._asdict()}
     tables = {"representatives": Table.of(table)}

@@ -6,7 +6,9 @@ import numpy as np
 
 from filone.arrays import Floats, Int32s, Ints
 from filone.mining.clustering.methods.agglomeration import agglomerate, labels_after
+from filone.mining.clustering.methods.sampling import distinct_rows
 from filone.mining.clustering.methods.scattered import Scattered
+from filone.mining.clustering.params import renumbered
 from filone.mining.context import Context
 
 if TYPE_CHECKING:
@@ -63,16 +65,20 @@ class Run:
         return labels_after(self._ends[: max(count - until, 0)], count)[self._start]
 
     def _partitioned(self, context: Context) -> Int32s:
-        labels, used = np.arange(len(self.points), dtype=np.int32), 0
+        """Equal rows start as one cluster, or they might all be shed as single rows."""
+        distinct, places = distinct_rows(self.points)
         if self.params.partitions == 1:
-            return labels
+            return places.astype(np.int32)
 
         def reduced(part: Ints) -> Int32s:
-            singles, until = np.arange(len(part), dtype=np.int32), len(part) // REDUCTION
-            return self._merged(self.points[part], singles, max(until, self.k), context.for_part())
+            equals = np.unique(places[part], return_inverse=True)[1].astype(np.int32)
+            until = max(len(part) // REDUCTION, self.k)
+            return self._merged(self.points[part], equals, until, context.for_part())
 
-        shuffled = np.random.default_rng(context.seed).permutation(len(labels))
-        parts = [np.sort(p) for p in np.array_split(shuffled, self.params.partitions) if len(p)]
+        count = min(self.params.partitions, len(distinct))
+        homes = np.random.default_rng(context.seed).permutation(len(distinct))[places] % count
+        parts = [np.flatnonzero(homes == home) for home in range(count)]
+        labels, used = np.empty(len(places), np.int32), 0
         for part, found in zip(parts, context.map(reduced, parts, "Merging"), strict=True):
             labels[part], used = found + used, used + int(found.max()) + 1
         return labels
@@ -94,5 +100,4 @@ def _without_small(
     """Drops the clusters below that size, but never one of the `keep` largest."""
     sizes = np.bincount(labels)
     is_kept = sizes >= min(least, np.sort(sizes)[-keep:][0])
-    numbers = (is_kept.cumsum() - 1).astype(np.int32)
-    return points[is_kept[labels]], numbers[labels[is_kept[labels]]]
+    return points[is_kept[labels]], renumbered(labels[is_kept[labels]], is_kept)

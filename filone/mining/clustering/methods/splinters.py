@@ -1,6 +1,7 @@
 """DIANA (Kaufman and Rousseeuw 1990): a splinter group leaves each cluster in turn."""
 
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,33 +13,43 @@ from filone.mining.context import Context
 
 SMALL = 256  # points, up to which a cluster's whole subtree is one task
 TASK_ROWS = 128
+CHIP = 0.125  # a cluster that loses less than this share is not measured all over again
 TIE = 1e-13  # a gain this small, over the diameter, is rounding
 
 
+class _Runs(NamedTuple):
+    """By place. Points are reordered so that each cluster is a run of places."""
+
+    by_column: Floats
+    metric: Metric
+    numbers: Ints
+    totals: Floats  # of the distances to the others in its cluster
+    reaches: Floats  # at least the greatest of those
+    heights: Floats  # before each place: the diameter of the cluster that was split there
+    sizes: Ints  # and its size
+
+
 def diana(points: Floats, metric: Metric, context: Context) -> tuple[Dendrogram, float | None]:
-    """Also gives the divisive coefficient. Points are reordered so that each cluster is a run."""
-    by_column, size = metric.by_column(points), len(points)
-    numbers = np.arange(size)
-    # Between each two neighbours: the diameter, and the size, of the cluster that was split there.
+    """Also gives the divisive coefficient."""
+    size, numbers = len(points), np.arange(len(points))
     heights, sizes = np.zeros(size + 1), np.zeros(size + 1, np.int64)
-    large, small, settled = [(0, size)], [], 0
+    runs = _Runs(metric.by_column(points), metric, numbers, *np.empty((2, size)), heights, sizes)
+    large, small, settled = [(0, size, False)], [], 0
     while large:
-        start, stop = large.pop()
+        start, stop, is_known = large.pop()
         if stop - start <= SMALL:
             small.append((start, stop))
             settled += stop - start
             continue
         context.progress(0.9 * settled / size, f"Splitting {stop - start:,} points")
-        totals = np.empty(stop - start)
-        survey = partial(_survey, by_column, metric, start, totals, TASK_ROWS)
-        diameter = max(context.threads.map(survey, range(start, stop, TASK_ROWS)))
-        middle = _split(by_column, metric, numbers, start, totals, diameter, heights, sizes)
-        large += [(start, middle), (middle, stop)]
-    context.stage(0.9, 1).map(
-        lambda run: _split_fully(by_column, metric, numbers, *run, heights, sizes),
-        small,
-        "Splitting",
-    )
+        if is_known:
+            _renew_widest(runs, start, stop)
+        else:
+            survey = partial(_survey, runs, start, stop, TASK_ROWS)
+            context.threads.map(survey, range(start, stop, TASK_ROWS))
+        middle = _split(runs, start, stop)
+        large += [(start, middle, False), (middle, stop, middle - start < CHIP * (stop - start))]
+    context.stage(0.9, 1).map(lambda run: _split_fully(runs, *run), small, "Splitting")
 
     order = np.lexsort((sizes[1:-1], heights[1:-1]))
     tree = Dendrogram.of_links(
@@ -51,54 +62,47 @@ def diana(points: Floats, metric: Metric, context: Context) -> tuple[Dendrogram,
 
 
 @summing_kernel
-def _survey(
-    by_column: Floats, metric: Metric, start: int, totals: Floats, count: int, first: int
-) -> float:
-    """For some of a cluster's points: the sum of distances to the others, and the greatest one."""
-    row, greatest = np.empty(len(totals)), 0.0
-    for point in range(first, min(first + count, start + len(totals))):
-        measure_from(by_column[:, point], by_column, start, metric, row)
-        total, greatest = 0.0, max(greatest, row[first_greatest(row)])
+def _survey(runs: _Runs, start: int, stop: int, count: int, first: int) -> None:
+    """Measures the totals and reaches of some of a cluster's points."""
+    row = np.empty(stop - start)
+    for point in range(first, min(first + count, stop)):
+        measure_from(runs.by_column[:, point], runs.by_column, start, runs.metric, row)
+        total = 0.0
         for other in range(len(row)):
             total += row[other]
-        totals[point - start] = total
-    return greatest
+        runs.totals[point], runs.reaches[point] = total, row[first_greatest(row)]
 
 
 @kernel
-def _split_fully(
-    by_column: Floats,
-    metric: Metric,
-    numbers: Ints,
-    first: int,
-    last: int,
-    heights: Floats,
-    sizes: Ints,
-) -> None:
-    runs = [(first, last)]
-    while runs:
-        start, stop = runs.pop()
+def _renew_widest(runs: _Runs, start: int, stop: int) -> None:
+    """Until the greatest reach is true. So no total keeps the rounding of a far larger distance."""
+    diameter = 0.0
+    while True:
+        point = start + first_greatest(runs.reaches[start:stop])
+        if runs.reaches[point] <= diameter:
+            return
+        _survey(runs, start, stop, np.int64(1), point)
+        diameter = max(diameter, runs.reaches[point])
+
+
+@kernel
+def _split_fully(runs: _Runs, first: int, last: int) -> None:
+    waiting = [(first, last)]
+    while waiting:
+        start, stop = waiting.pop()
         if stop - start > 1:
-            totals = np.empty(stop - start)
-            diameter = _survey(by_column, metric, start, totals, stop - start, start)
-            middle = _split(by_column, metric, numbers, start, totals, diameter, heights, sizes)
-            runs.append((start, middle))
-            runs.append((middle, stop))
+            _survey(runs, start, stop, stop - start, start)
+            middle = _split(runs, start, stop)
+            waiting.append((start, middle))
+            waiting.append((middle, stop))
 
 
 @kernel
-def _split(
-    by_column: Floats,
-    metric: Metric,
-    numbers: Ints,
-    start: int,
-    totals: Floats,
-    diameter: float,
-    heights: Floats,
-    sizes: Ints,
-) -> int:
+def _split(runs: _Runs, start: int, stop: int) -> int:
     """Moves the splinter group to the front of the run, and returns where it ends."""
-    size = len(totals)
+    by_column, metric, size = runs.by_column, runs.metric, stop - start
+    totals, reaches = runs.totals[start:stop], runs.reaches[start:stop]
+    diameter = reaches[first_greatest(reaches)]
     has_left, to_splinter, row = np.zeros(size, np.bool_), np.zeros(size), np.empty(size)
     mover, moved = int(totals.argmax()), 0
     while diameter and mover >= 0:
@@ -116,10 +120,14 @@ def _split(
         moved = size // 2
     else:
         order = np.concatenate((np.flatnonzero(has_left), np.flatnonzero(~has_left)))
-        _reorder(numbers[start : start + size], order)
+        for point in range(size):
+            totals[point] -= to_splinter[point]
+        _reorder(runs.numbers[start:stop], order)
+        _reorder(totals, order)
+        _reorder(reaches, order)
         for column in range(len(by_column)):
-            _reorder(by_column[column, start : start + size], order)
-    heights[start + moved], sizes[start + moved] = diameter, size
+            _reorder(by_column[column, start:stop], order)
+    runs.heights[start + moved], runs.sizes[start + moved] = diameter, size
     return start + moved
 
 

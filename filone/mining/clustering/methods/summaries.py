@@ -9,7 +9,7 @@ from scipy import sparse
 
 from filone.arrays import Floats, Int32s
 from filone.data.points import PointRecipe, Points
-from filone.mining.clustering.methods.agglomeration import agglomerate, labels_after
+from filone.mining.clustering.methods.agglomeration import Linkage, agglomerate, labels_after
 from filone.mining.clustering.methods.cf_tree import (
     ENTRIES,
     Features,
@@ -17,8 +17,8 @@ from filone.mining.clustering.methods.cf_tree import (
     insert,
     merged_diameters,
 )
-from filone.mining.clustering.methods.linkages import Centroids
-from filone.mining.clustering.params import Clustering
+from filone.mining.clustering.methods.linkages import MEASURED_COLUMNS, Centroids, Pairs
+from filone.mining.clustering.params import Clustering, occupied, renumbered
 from filone.mining.clustering.prototypes import prototypes
 from filone.mining.clustering.report.description import centres_column
 from filone.mining.clustering.space import Space, nearest_centres
@@ -32,6 +32,7 @@ CHUNK_ROWS = 1 << 16
 MERGING_SHARE = 0.4  # a raised threshold would let this share of the entries merge
 LEAST_RAISE = 1.02
 MAX_ITERATIONS = 100
+FEW_ENTRIES = 2000  # whose distances take 32 MB
 
 
 class Summaries:
@@ -64,10 +65,9 @@ class Summaries:
         groups = self._groups(min(k or len(counts), len(counts)), context)
         centres = _weighted_means(self._entries, groups)
         labels = nearest_centres(self._points.values, centres, context.threads)
-        is_used = np.full(len(centres), self._params.model is not None)  # by its earlier rows
-        is_used[labels] = True
-        if not is_used.all():
-            centres, labels = centres[is_used], (is_used.cumsum(dtype=np.int32) - 1)[labels]
+        if self._params.model is None:  # or else a cluster may have only earlier rows
+            is_used = occupied(labels, len(centres))
+            centres, labels = centres[is_used], renumbered(labels, is_used)
         entries = {
             "size": counts.astype(np.int64),
             "radius": np.sqrt(squares / counts),
@@ -112,7 +112,11 @@ class Summaries:
         if k == len(counts):
             return np.arange(k, dtype=np.int32)
         linkage = "centroid" if self._params.final == "centroid" else "ward"
-        merges = agglomerate(Centroids.of(means, counts, linkage), len(counts), k, context)
+        if linkage == "ward" and means.shape[1] > MEASURED_COLUMNS and len(means) <= FEW_ENTRIES:
+            entries: Linkage = Pairs.ward(means, counts, context.for_part())
+        else:
+            entries = Centroids.of(means, counts, linkage)
+        merges = agglomerate(entries, len(counts), k, context)
         groups, space = labels_after(merges.ends, len(counts)), Space(means, context.threads)
         for _ in range(MAX_ITERATIONS if self._params.final == "kmeans" else 0):
             nearest = space.nearest(_weighted_means(self._entries, groups)).labels

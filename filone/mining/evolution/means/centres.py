@@ -18,6 +18,7 @@ from filone.mining.evolution.batches import batches, by_chance
 from filone.mining.evolution.genetic_kmeans import HgMeansParams
 from filone.mining.evolution.species import NO_FATHER, Genomes, Scores, Species
 from filone.mining.evolution.strings import paternal_genes
+from filone.threads import Threads
 
 ITERATIONS = 10_000
 DRIFT = 0.2  # the most that a mutation changes an individual's greed
@@ -40,18 +41,13 @@ class Centres(Species):
     def create(self, count: int, random: Generator) -> Genomes:
         """One is the answer of `kmeans`, so that the result is never worse than that."""
         means = Means(self._points, KMeansParams(k=self._k), self._quiet)
-        starts = self._starts(count - 1, random)
+        starts = many_starts(self._space, self._k, count - 1, random, self._threads)
         refined = means.cluster(self._k, self._quiet).centres
         return np.array([refined, *starts]), random.random(count)
 
     def create_more(self, count: int, random: Generator) -> Genomes:
-        return np.array(self._starts(count, random)), random.random(count)
-
-    def _starts(self, count: int, random: Generator) -> list[Floats]:
-        return self._threads.map(
-            lambda seed: plus_plus(self._space, self._k, Generator(SFC64(seed))),
-            random.integers(1 << 63, size=count),
-        )
+        starts = many_starts(self._space, self._k, count, random, self._threads)
+        return np.array(starts), random.random(count)
 
     def breed(self, parents: Genomes, mothers: Ints, fathers: Ints, random: Generator) -> Genomes:
         centres, greed = (array[mothers] for array in parents)
@@ -83,6 +79,13 @@ class Centres(Species):
 
     def solution(self, best: Genomes) -> Solution:
         return lloyd(self._space, best[0][0], ITERATIONS, self._quiet)
+
+
+def many_starts(
+    space: Space, k: int, count: int, random: Generator, threads: Threads
+) -> list[Floats]:
+    seeds = random.integers(1 << 63, size=count)
+    return threads.map(lambda seed: plus_plus(space, k, Generator(SFC64(seed))), seeds)
 
 
 def cross(child: Floats, father: Floats, crossover: str, random: Generator) -> None:

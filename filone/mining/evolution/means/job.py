@@ -1,11 +1,11 @@
 """From an evolution's best individual to clusters."""
 
+from dataclasses import replace
 from typing import Any
 
 from filone.data.points import Points
 from filone.mining.algorithm import Source
 from filone.mining.clustering.params import Clustering
-from filone.mining.clustering.prototypes import prototypes
 from filone.mining.clustering.space import count_distinct
 from filone.mining.context import Context
 from filone.mining.evolution.archipelago import Blueprint
@@ -32,13 +32,5 @@ def cluster(source: Source[Points], params: GeneticMeans, k: int, context: Conte
     evolution = Evolution(params, context, points, name=str(k))
     best = evolution.run(species, blueprint=Blueprint(species_of, source, fields)).best
     solution = species.solution(best.genomes)
-    summary = {"converged": solution.converged, **evolution.summary()}
-    tables = {"history": evolution.history()}
-    return Clustering(
-        solution.labels,
-        prototypes(solution.centres),
-        solution.centres,
-        summary,
-        tables,
-        previews=HISTORY_PREVIEW,
-    )
+    clustering = solution.clustering({"converged": solution.converged, **evolution.summary()})
+    return replace(clustering, tables={"history": evolution.history()}, previews=HISTORY_PREVIEW)

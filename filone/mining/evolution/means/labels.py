@@ -11,7 +11,7 @@ from filone.mining.context import Context
 from filone.mining.evolution.batches import batches, by_chance
 from filone.mining.evolution.genetic_kmeans import LabelStringParams
 from filone.mining.evolution.means import label_operators as operators
-from filone.mining.evolution.means.centres import ITERATIONS
+from filone.mining.evolution.means.centres import ITERATIONS, many_starts
 from filone.mining.evolution.species import Genomes, Scores, Species
 from filone.threads import Threads
 
@@ -34,13 +34,20 @@ class Labels(Species):
         self._data = operators.Data(offsets, screening_copy(points, frame), centred, total)
 
     def create(self, count: int, random: Generator) -> Genomes:
-        rows, columns = self._data.points.shape
-        labels = random.integers(self._k, size=(count, rows), dtype=np.uint16)
-        for string in labels:
-            string[random.choice(rows, self._k, replace=False)] = np.arange(self._k)
+        labels, columns = self._first_labels(count, random), self._data.points.shape[1]
         genomes = labels, np.empty((count, self._k, columns)), np.empty((count, self._k), np.int64)
         operators.tally_all(self._data.points, *genomes)
         return genomes
+
+    def _first_labels(self, count: int, random: Generator) -> operators.Strings:
+        rows = len(self._data.points)
+        if self._params.init == "k-means++":
+            starts = many_starts(self._space, self._k, count, random, self._threads)
+            return np.stack([self._space.nearest(s).labels.astype(np.uint16) for s in starts])
+        labels = random.integers(self._k, size=(count, rows), dtype=np.uint16)
+        for string in labels:
+            string[random.choice(rows, self._k, replace=False)] = np.arange(self._k)
+        return labels
 
     def breed(self, parents: Genomes, mothers: Ints, fathers: Ints, random: Generator) -> Genomes:
         children, rate = tuple(array[mothers] for array in parents), self._params.mutation_rate

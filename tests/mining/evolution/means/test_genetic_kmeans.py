@@ -6,14 +6,18 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.stats import chisquare
+from sklearn.datasets import make_blobs
 
+from filone.data.dataset import Profile
+from filone.data.input import Input
+from filone.mining.algorithm import Facts
 from filone.mining.clustering.space import Space
 from filone.mining.evolution.genetic_kmeans import FgkaParams, GkaParams
 from filone.mining.evolution.means import label_operators as operators
 from filone.mining.evolution.means.centres import cross, relocate
 from filone.mining.evolution.means.labels import FastLabels, Labels
 from filone.threads import Threads
-from tests.support.clusters import centres_of, clustered, labels_of, scattered
+from tests.support.clusters import centres_of, clustered, labels_of, scattered, table_of
 from tests.support.mining import rows_of
 
 TOWNS = {4: 49600.59, 5: 38716.02, 6: 30535.39, 7: 24432.57}
@@ -157,3 +161,15 @@ def test_threads_change_nothing_on_data_large_enough_to_split(algorithm):
     assert rows_of(one.tables["history"]) == rows_of(three.tables["history"])
     gaps = ((points[:, None] - centres_of(one)) ** 2).sum(axis=2)
     assert (labels_of(one) == gaps.argmin(axis=1)).all()
+
+
+@pytest.mark.parametrize("algorithm", ["gka", "fgka"])
+def test_defaults_find_many_clusters_in_many_rows(algorithm):
+    points, truth = make_blobs(
+        2000, centers=8 * np.indices((4, 4)).reshape(2, -1).T, random_state=0
+    )
+    params, table = GkaParams(k=16), table_of(points)
+    params.check(Facts(Profile.model_construct(rows=len(table)), Input(), {}, {}, 1 << 30, print))
+    defaults = params.model_dump(include={"k", "init", "mutation_rate"})
+    result = clustered(algorithm, table, generations=10, **defaults)
+    assert result.summary["sse"] <= sse(points, truth) * (1 + 1e-9)
