@@ -198,8 +198,8 @@ def _sorted(blocks: list[Block], numbers: Int32s) -> tuple[Ints, Int32s]:
     items, start = np.empty(offsets[-1], np.int32), 0
     span = int(numbers.max(initial=0)) + 1
     for lengths, codes in blocks:
-        narrowest = np.int32 if len(lengths) * span < 1 << 31 else np.int64  # sorts twice as fast
-        firsts = np.repeat(np.arange(len(lengths), dtype=narrowest) * span, lengths)
+        narrowest: Any = np.int32 if len(lengths) * span < 1 << 31 else np.int64  # sorts faster
+        firsts: Ints = np.repeat(np.arange(len(lengths), dtype=narrowest) * span, lengths)
         pairs = firsts + numbers.take(codes)
         pairs.sort()
         np.subtract(pairs, firsts, out=items[start : start + len(codes)], casting="unsafe")

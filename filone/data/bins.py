@@ -54,7 +54,8 @@ class Intervals(BaseModel):
         if len(self.cuts) > FEW_CUTS:
             return np.searchsorted(self.cuts, values, side="right")
         above = np.greater.outer(self.cuts, values).sum(axis=0, dtype=np.int8)
-        return np.subtract(len(self.cuts), above, dtype=np.int64)
+        places: Ints = np.subtract(len(self.cuts), above, dtype=np.int64)
+        return places
 
 
 def fit_intervals(values: Floats, bins: Bins, classes: Ints | None = None) -> Intervals:

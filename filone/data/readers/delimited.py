@@ -14,10 +14,10 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from filone.data.dataset import PADDING
+from filone.data.readers.dates import date_formats
 from filone.data.readers.intake import BLOCK_BYTES, Baskets, Grid, Intake, PlainTypes, quoted
 from filone.data.readers.layout import Record, find_layout, footer_rows
 from filone.data.readers.plain import Dialect, as_types, is_long, plain_blocks
-from filone.data.readers.spellings import date_formats
 from filone.data.readers.text import Lines, Span, line_blocks, split, to_columns, whole
 from filone.errors import InvalidError
 

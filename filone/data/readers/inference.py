@@ -10,9 +10,10 @@ import polars as pl
 
 from filone.data.dataset import ColumnType
 from filone.data.readers import spellings
+from filone.data.readers.dates import date_formats
 from filone.data.readers.intake import Grid, quoted
 from filone.data.readers.options import DateOrder, DecimalMark, ReadOptions
-from filone.data.readers.spellings import Boolean, Date, Number, Spelling, Text, date_formats
+from filone.data.readers.spellings import Boolean, Date, Number, Spelling, Text
 
 Choice = TypeVar("Choice")
 Seen = Mapping[str, float]  # a text, and how often it occurs in the sample

@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.csv
 from numpy.typing import NDArray
 
-from filone.arrays import Bools
+from filone.arrays import Bools, Ints
 from filone.data.readers.intake import PlainTypes
 from filone.data.readers.spellings import PLAIN_TRUTHS, are_exact
 from filone.data.readers.spool import in_parallel
@@ -123,23 +123,25 @@ def _has_codes(text: bytes, delimiter: str, block: pa.RecordBatch) -> bool:
     return bool(is_typed[ends.searchsorted(zeros) % block.num_columns].any())
 
 
-def _leading_zeros(letters: Letters, mark: int) -> NDArray[np.intp]:
+def _leading_zeros(letters: Letters, mark: int) -> Ints:
     """Those that start a cell, after any padding or quote, and come before a digit or an x."""
 
     def may_end_a_cell(some: Letters) -> Bools:
-        return (some == mark) | (some <= _QUOTE)
+        ends: Bools = (some == mark) | (some <= _QUOTE)
+        return ends
 
     found = [np.flatnonzero(letters[:-1][:1] == _ZERO)]
     for start in range(0, len(letters), SCAN_BYTES):
         some = letters[start : start + SCAN_BYTES + 2]
         leads = may_end_a_cell(some[:-2]) & (some[1:-1] == _ZERO) & (some[2:] >= _ZERO)
         found.append(start + 1 + np.flatnonzero(leads))
-    zeros = np.concatenate(found)
+    zeros: Ints = np.concatenate(found)
     in_a_phrase = (letters[zeros - 1] == _SPACE) & (zeros > 1) & ~may_end_a_cell(letters[zeros - 2])
-    return zeros[np.isin(letters[zeros + 1], list(b"0123456789xX")) & ~in_a_phrase]
+    leading: Bools = np.isin(letters[zeros + 1], list(b"0123456789xX")) & ~in_a_phrase
+    return zeros[leading]
 
 
-def _cell_ends(letters: Letters, mark: int) -> NDArray[np.intp]:
+def _cell_ends(letters: Letters, mark: int) -> Ints:
     """Of every cell but the last."""
     this, following = letters[:-1], letters[1:]
     ends_line = (this == _NEWLINE) | ((this == _RETURN) & (following != _NEWLINE))

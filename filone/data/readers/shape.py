@@ -8,8 +8,9 @@ from itertools import pairwise, zip_longest
 from typing import Literal
 
 from filone.data.dataset import Kind
+from filone.data.readers.dates import date_formats
 from filone.data.readers.inference import numeral
-from filone.data.readers.spellings import CODE, NO_VALUE, TRUTHS, date_formats
+from filone.data.readers.spellings import CODE, NO_VALUE, TRUTHS
 
 Row = list[str]
 Sort = Literal["blank", "count", "measure", "word"]

@@ -19,6 +19,7 @@ from filone.data.dataset import PADDING, ColumnType, column_type
 from filone.data.readers import spellings
 from filone.data.readers.inference import Evidence, Judge, Verdict
 from filone.data.readers.intake import Grid, Intake, PlainTypes, Sink, no_rows
+from filone.data.readers.options import DecimalMark
 from filone.data.readers.report import Report
 from filone.data.readers.spellings import Native, Number, Spelling
 from filone.data.readers.spool import Spool, in_parallel
@@ -88,7 +89,7 @@ class _Conversion:
 
     def _plain_types(self, guess: list[Spelling]) -> PlainTypes:
         marks = (s.decimal for s in guess if isinstance(s, Number) and not s.whole)
-        decimal = next(filter(None, marks), "point")
+        decimal: DecimalMark = next(filter(None, marks), "point")
         columns = zip(guess, self.seen, strict=True)
         return PlainTypes([s.plain_type(seen, decimal) for s, seen in columns], decimal)
 
