@@ -17,6 +17,7 @@ from filone.threads import Threads
 
 HOPEFUL = (2, 6)  # for each step of tuning, the best one in so many children takes it
 SEEDED = 5  # at most one in so many of the first generation is a seed
+TUNING_WORK = 16  # simple steps for each row
 WORST_ROW = 1e6  # cost
 
 
@@ -79,7 +80,9 @@ class Programs(Species):
 
     def _costs(self, records: Nodes, is_tuned: Bools) -> Floats:
         programs = records.view(nodes.NODE)
-        parts = batches(len(programs), self._judge.rows.number)
+        parts = batches(
+            len(programs), self._judge.rows.number * (TUNING_WORK if is_tuned.any() else 2)
+        )
         costs = self._threads.map(lambda p: self._judge.costs(programs[p], is_tuned[p]), parts)
         return np.concatenate(costs)
 

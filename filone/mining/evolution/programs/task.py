@@ -70,10 +70,7 @@ class Winner(NamedTuple):
 
     def polished(self, read: Callable[[Floats], Int32s]) -> "Winner":
         """`read` turns outputs into the task's labels."""
-        (values, labels, weights), outputs = self.sample, self.task.outputs
-        most = POLISHED_OUTPUTS // outputs
-        first = Sample(values[:, :most], labels[:most], weights[:most])
-        polisher = Polisher(first, outputs, read, self.task.unit, self.task.origin)
+        polisher = Polisher(self.sample, self.task.outputs, read, self.task.unit, self.task.origin)
         return self._replace(program=polisher.polished(self.program, self.columns, self.max_size))
 
 
@@ -123,7 +120,8 @@ class Breeder:
         if few is not whole:  # the best on a sample may have been lucky
             finalists += [programs_of(last.genomes)[1 : 1 + RUNNERS_UP], seeds[:1]]
         program = finished(np.concatenate(finalists), few, many, whole, habits.tuning_rate > 0)
-        return self._winner(task, program, *focus.chosen(WIDER * self._searched))
+        polished = min(WIDER * self._searched, POLISHED_OUTPUTS // task.outputs)
+        return self._winner(task, program, *focus.chosen(polished))
 
     def _seeds(
         self, task: Task, focus: Focus, max_size: int, random: Generator
