@@ -6,6 +6,8 @@ import numpy as np
 from scipy.special import expit
 
 from filone.arrays import Floats, Int32s, Ints
+from filone.data.labelled import Labelled
+from filone.data.recipe import typical
 from filone.mining.classification.classifier import Decisions
 from filone.mining.context import Parcel
 from filone.mining.evolution.programs import nodes
@@ -13,6 +15,7 @@ from filone.mining.evolution.programs.interpreter import evaluate
 from filone.mining.evolution.programs.nodes import Nodes
 from filone.mining.evolution.programs.tiles import tiled
 
+DAY = 86_400e6  # in microseconds
 _FIELDS = ("op", "span", "index", "weight", "offset")
 
 
@@ -21,6 +24,16 @@ class Intake(NamedTuple):
 
     fills: Floats
     units: Floats  # a day for a date, or else 1
+
+    @classmethod
+    def of(cls, training: Labelled) -> "Intake":
+        fills = np.zeros(len(training.features))
+        for column, (feature, cells) in enumerate(
+            zip(training.features, training.values, strict=True)
+        ):
+            if len(known := cells[~np.isnan(cells)]):
+                fills[column] = typical(feature, known)
+        return cls(fills, np.array([DAY if f.type == "date" else 1.0 for f in training.features]))
 
     def apply(self, values: Floats, columns: Ints) -> Floats:
         """`values` are those of `columns`."""

@@ -9,7 +9,6 @@ from filone.arrays import Bools, Floats, Int32s, Ints
 from filone.data.features import Feature
 from filone.mining.evolution.programs.tiles import Tiles, tiled
 
-DAY = 86_400e6  # in microseconds
 FARTHEST = 1e6  # spreads from the median, so that products of outliers stay finite
 NEAR = 30  # spreads from zero
 QUANTILE_ROWS = 8192
@@ -66,20 +65,6 @@ class Columns(NamedTuple):
             scores = (values / 2 - self.centres[:, None] / 2) / spreads * 2
         limits = np.where(self.is_category, np.inf, FARTHEST)[:, None]
         return scores.clip(-limits, limits, out=scores)
-
-
-def typical_values(features: list[Feature], values: Floats) -> Floats:
-    """What stands in for a gap: the commonest category, or the median, or the median's bin."""
-    typical = np.zeros(len(features))
-    for column, (feature, cells) in enumerate(zip(features, values, strict=True)):
-        if len(known := cells[~np.isnan(cells)]):
-            is_ordered, middle = feature.type in ("number", "date"), (len(known) - 1) // 2
-            typical[column] = (
-                np.partition(known, middle)[middle]
-                if is_ordered
-                else np.bincount(known.astype(np.int64)).argmax()
-            )
-    return typical
 
 
 def sample(labels: Int32s, most: int, random: Generator) -> tuple[Ints, Floats]:

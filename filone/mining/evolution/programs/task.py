@@ -21,7 +21,7 @@ from filone.mining.evolution.programs.model import Intake
 from filone.mining.evolution.programs.nodes import Nodes
 from filone.mining.evolution.programs.polish import Polisher, Sample, in_user_units, snapped
 from filone.mining.evolution.programs.pool import Pool
-from filone.mining.evolution.programs.rows import DAY, Columns, sample, search_rows, typical_values
+from filone.mining.evolution.programs.rows import Columns, sample, search_rows
 from filone.mining.evolution.programs.search import Habits, Programs, programs_of
 from filone.mining.evolution.programs.seeding import climb, first_rung
 from filone.mining.evolution.programs.tiles import tiled
@@ -84,8 +84,7 @@ class Breeder:
         limited = params.model_copy(update={"generations": params.generation_limit(classes)})
         self.evolution = Evolution(limited, context, training.values)
         self.mean_sizes: list[float] = []  # of each run's last generation
-        units = [DAY if feature.type == "date" else 1.0 for feature in training.features]
-        self.intake = Intake(typical_values(training.features, training.values), np.array(units))
+        self.intake = Intake.of(training)
 
     def pool(self, most: int | None = None, order: list[int] | None = None) -> Pool:
         """With an `order`, the rows come class by class."""
