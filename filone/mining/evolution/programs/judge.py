@@ -18,6 +18,7 @@ LOG_LOSS, ERRORS, SLOT_ERRORS = map(nodes.integer, range(3))
 
 ERROR_WORTH = 3.0  # an error is taken for so much log loss, so that a node has one price
 BLOCK_TILES = 1024  # half a megabyte, over all columns
+ROWS_A_STEP = 4096  # that a step of tuning reads, if it is to set class terminals
 WORST = 1e30  # cost
 
 
@@ -81,7 +82,9 @@ def _relabel(
 ) -> None:
     for number in range(len(programs)):
         if steps[number]:
-            tuning.relabel(programs[number], rows, registers, counts, labels)
+            tuning.relabel(
+                programs[number], rows, steps[number] * ROWS_A_STEP, registers, counts, labels
+            )
 
 
 @lean_kernel

@@ -174,15 +174,17 @@ def _slope(program: Nodes, place: int, columns: Tiles, slopes: Tiles) -> Any:
 
 
 @lean_kernel
-def relabel(program: Nodes, rows: Rows, registers: Registers, counts: Floats, labels: Ints) -> None:
-    """Gives each class terminal the commonest class of the rows that reach it."""
+def relabel(
+    program: Nodes, rows: Rows, most: int, registers: Registers, counts: Floats, labels: Ints
+) -> None:
+    """Gives each class terminal the commonest class of the first rows that reach it."""
     size = program[0]["span"]
     for at in range(size):
         if program[at]["op"] == nodes.LABEL:
             # For now it returns the slot of its own place, and its weight keeps its class.
             program[at]["weight"], program[at]["index"] = program[at]["index"], at - losses.REACH
     counts[:size].fill(0.0)
-    losses.tally(program, rows, integer(0), rows.number, registers, counts)
+    losses.tally(program, rows, integer(0), min(most, rows.number), registers, counts)
     losses.majorities(counts[:size], labels)
     for at in range(size):
         if program[at]["op"] == nodes.LABEL:
