@@ -30,7 +30,11 @@ from filone.tables.table import Table
 
 NODES_A_CLASS, MOST_NODES = 25, 300  # for the default size limit
 FEWEST_GENERATIONS, MOST_GENERATIONS, ALL_GENERATIONS = 5, 50, 400  # by default
-FEWEST_ROWS, ALL_ROWS = 1024, 8192  # of the default sample, if it is tuned on
+FEWEST_ROWS, MOST_ROWS, ROWS_BY_NODES = (
+    1024,
+    8192,
+    8192 * 50,
+)  # of the default sample, if it is tuned on
 UNTUNED_ROWS, POOLED_ROWS = 25_000, 100_000
 BYTES_A_NODE = 4 * 24  # a population is held four times over while it is replaced
 
@@ -126,15 +130,18 @@ class GpClassifierParams(Classifier, Crossing):
         return self.max_size or min(NODES_A_CLASS * classes, MOST_NODES)
 
     def generation_limit(self, classes: int) -> int:
-        programs = max(classes - 1, 1) if self.method == "binary_decomposition" else 1
-        shared = min(max(ALL_GENERATIONS // programs, FEWEST_GENERATIONS), MOST_GENERATIONS)
-        return self.generations or shared
+        share = ALL_GENERATIONS // self._programs(classes)
+        return self.generations or min(max(share, FEWEST_GENERATIONS), MOST_GENERATIONS)
 
     def searched_rows(self, classes: int) -> int:
         """Few will do to find a formula's shape, if its constants are then fitted to them all."""
-        is_tuned = self.tuning_rate and self.method not in ("dynamic_range", "class_enumeration")
-        shared = max(ALL_ROWS // max(classes - 1, 1), FEWEST_ROWS)
-        return self.sample or (shared if is_tuned else UNTUNED_ROWS)
+        if not self.tuning_rate or self.method in ("dynamic_range", "class_enumeration"):
+            return self.sample or UNTUNED_ROWS
+        share = ROWS_BY_NODES // (self._programs(classes) * self.size_limit(classes))
+        return self.sample or min(max(share, FEWEST_ROWS), MOST_ROWS)
+
+    def _programs(self, classes: int) -> int:
+        return max(classes - 1, 1) if self.method == "binary_decomposition" else 1
 
     @property
     def pooled_rows(self) -> int:

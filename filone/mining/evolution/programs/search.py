@@ -16,6 +16,7 @@ from filone.mining.evolution.species import Genomes, Scores, Species
 from filone.threads import Threads
 
 HOPEFUL = (2, 6)  # for each step of tuning, the best one in so many children takes it
+SEEDED = (2, 6), (1, 6)
 SEEDED = 5  # at most one in so many of the first generation is a seed
 TUNING_WORK = 16  # simple steps for each row
 WORST_ROW = 1e6  # cost
@@ -61,9 +62,10 @@ class Programs(Species):
 
     def score(self, genomes: Genomes) -> Scores:
         records, is_tuned = genomes
-        takes_steps = self._judge.takes_steps
-        costs = self._costs(records, is_tuned & (not takes_steps))
-        for share in HOPEFUL if takes_steps and is_tuned.any() else ():
+        # Without seeds all take the first step: a good new term is hard to tell until it is tuned.
+        costs = self._costs(records, is_tuned & (len(self._seeds) == 0))
+        shares = HOPEFUL if len(self._seeds) else HOPEFUL[1:]
+        for share in shares if self._judge.takes_steps and is_tuned.any() else ():
             hopeful = costs.argsort(kind="stable")[: -(-len(costs) // share)]
             again = records[hopeful]
             costs[hopeful] = self._costs(again, is_tuned[hopeful])
