@@ -30,11 +30,8 @@ from filone.tables.table import Table
 
 NODES_A_CLASS, MOST_NODES = 25, 300  # for the default size limit
 FEWEST_GENERATIONS, MOST_GENERATIONS, ALL_GENERATIONS = 5, 50, 400  # by default
-FEWEST_ROWS, MOST_ROWS, ROWS_BY_NODES = (
-    1024,
-    8192,
-    8192 * 50,
-)  # of the default sample, if it is tuned on
+FEWEST_ROWS, MOST_ROWS = 1024, 8192  # of the default sample, where constants are tuned
+ROWS_BY_NODES = MOST_ROWS * 2 * NODES_A_CLASS  # its rows times the most nodes of all programs
 UNTUNED_ROWS, POOLED_ROWS = 25_000, 100_000
 BYTES_A_NODE = 4 * 24  # a population is held four times over while it is replaced
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from filone.arrays import Floats, Ints
+from filone.arrays import Bools, Floats, Ints
 from filone.mining.compiled.buffers import aligned_zeros
 from filone.mining.compiled.kernel import lean_kernel
 from filone.mining.evolution.programs import losses, nodes, tuning
@@ -34,7 +34,7 @@ class Judge(NamedTuple):
         """Whether there are constants to tune."""
         return bool(self.root != nodes.CLASS and self.measure != SLOT_ERRORS)
 
-    def costs(self, programs: Nodes, steps: Ints | int = 0) -> Floats:
+    def costs(self, programs: Nodes, steps: Ints | Bools | int = 0) -> Floats:
         """Each is first tuned in place, by at most its number of steps."""
         steps, size = np.full(len(programs), steps, np.int64), programs.shape[1]
         registers, loss = self._registers(size), np.zeros(len(programs))
@@ -48,11 +48,12 @@ class Judge(NamedTuple):
             places, loss = np.empty(size + 2, np.int64), np.zeros(len(programs))
             slots = self._slots(losses.SLOTS if self.measure == SLOT_ERRORS else 0)
             _measure(programs, self.rows, registers, self.measure, places, *slots, loss)
-        return np.fmin(loss + self.price * programs["span"][:, 0], WORST)
+        loss += self.price * programs["span"][:, 0]
+        return np.fmin(loss, WORST)
 
     def bends(self, program: Nodes) -> Tiles:
         """By tile, the log loss's derivative in a program's number, and the root of its second."""
-        bends = aligned_zeros((len(self.rows.columns), 2, TILE), np.float32)
+        bends: Tiles = aligned_zeros((len(self.rows.columns), 2, TILE), np.float32)
         _bend(program, self.rows, self._registers(len(program)), bends)
         return bends
 

@@ -52,7 +52,7 @@ class Columns(NamedTuple):
         )
 
     def take(self, columns: Ints) -> "Columns":
-        return Columns(*(field[columns] for field in self))
+        return Columns(self.is_category[columns], self.centres[columns], self.spreads[columns])
 
     def zeros(self) -> Floats:
         """Where each column's zero lies once standardised; or 0, if too far off to be of use."""

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
+from numpy.typing import NDArray
 
 from filone.arrays import Bools, Floats, Ints
 from filone.mining.evolution.batches import batches
@@ -16,7 +17,6 @@ from filone.mining.evolution.species import Genomes, Scores, Species
 from filone.threads import Threads
 
 HOPEFUL = (2, 6)  # for each step of tuning, the best one in so many children takes it
-SEEDED = (2, 6), (1, 6)
 SEEDED = 5  # at most one in so many of the first generation is a seed
 TUNING_WORK = 16  # simple steps for each row
 WORST_ROW = 1e6  # cost
@@ -80,7 +80,7 @@ class Programs(Species):
         width = self._habits.max_size * nodes.NODE.itemsize
         return np.zeros((count, width), np.uint8), random.random(count) < self._habits.tuning_rate
 
-    def _costs(self, records: Nodes, is_tuned: Bools) -> Floats:
+    def _costs(self, records: NDArray[np.uint8], is_tuned: Bools) -> Floats:
         programs = records.view(nodes.NODE)
         parts = batches(
             len(programs), self._judge.rows.number * (TUNING_WORK if is_tuned.any() else 2)

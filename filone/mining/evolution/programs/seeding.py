@@ -36,11 +36,11 @@ def climb(seeds: Nodes, size: int, judge: Judge, grammar: Grammar, random: Gener
     """Adds terms to the first seed, up to `size` nodes. Returns the best sum, then all others."""
     best, tried, failures = seeds[:1].copy(), [seeds], 0
     nursery, cost = Nursery.of(seeds.shape[1]), judge.costs(best, 4 * STEPS)[0]
+    luck = LUCK * min(judge.price, 1)  # where nodes are free, so is luck
     while failures < PATIENCE and (room := size - best[0, 0]["span"]) > 1:
         terms = _promising(best[0], room - 1, judge, grammar, nursery.stack, random)
         sums = _sums(best[0], terms, grammar.max_depth, nursery)
         costs = judge.costs(sums, STEPS)
-        luck = LUCK * min(judge.price, 1)
         savings = (cost - costs - luck) / (sums["span"][:, 0] - best[0, 0]["span"])
         tried.append(sums)
         if savings.max(initial=0) > 0:
@@ -64,7 +64,8 @@ def _promising(
     # Terms that differ only in weights or offsets gain the same: the shortest stands for them.
     useful = useful[sizes[useful].argsort(kind="stable")]
     useful = useful[np.unique(np.log(gains[useful]).round(2), return_index=True)[1]]
-    return terms[useful[((sizes[useful] + 1) / gains[useful]).argsort(kind="stable")[:TRIED]]]
+    best: Ints = useful[((sizes[useful] + 1) / gains[useful]).argsort(kind="stable")[:TRIED]]
+    return terms[best]
 
 
 def _sums(program: Nodes, terms: Nodes, max_depth: int, nursery: Nursery) -> Nodes:
@@ -72,7 +73,8 @@ def _sums(program: Nodes, terms: Nodes, max_depth: int, nursery: Nursery) -> Nod
     at, spans = 0, program["span"].tolist()
     while program[at]["op"] == nodes.ADD:
         at = min(at + 1, at + 1 + spans[at + 1], key=spans.__getitem__)
-    sums, graft = np.tile(program, (len(terms), 1)), nursery.graft
+    sums: Nodes = np.tile(program, (len(terms), 1))
+    graft = nursery.graft
     graft[0], fits = (nodes.ADD, 0, 0, 0, 0), []
     for term, each in zip(map(nodes.trimmed, terms), sums, strict=True):
         # It starts out silent, so tuning can only gain on the program.

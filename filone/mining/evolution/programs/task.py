@@ -29,6 +29,7 @@ from filone.threads import Answer
 
 WIDER = 4  # times the sample: the rows that seeds are built on, and winners polished on
 WIDEST = 16  # and those that the winner is picked on
+SEEDING_ROWS = 1 << 15  # at most
 PILOT_SIZE = 12  # nodes of the seed that first tells the hard rows from the easy
 RUNNERS_UP = 3  # of the last generation
 POLISHED_OUTPUTS = 1 << 20
@@ -68,9 +69,10 @@ class Winner(NamedTuple):
         tiles = tiled(self.sample.values, np.float64)
         return evaluate(self.program, tiles, len(self.sample.labels))[0]  # type: ignore[no-any-return]
 
-    def polished(self, read: Callable[[Floats], Int32s]) -> "Winner":
-        """`read` turns outputs into the task's labels."""
-        polisher = Polisher(self.sample, self.task.outputs, read, self.task.unit, self.task.origin)
+    def polished(self, classify: Callable[[Floats], Int32s]) -> "Winner":
+        """`classify` turns outputs into the task's labels."""
+        task = self.task
+        polisher = Polisher(self.sample, task.outputs, classify, task.unit, task.origin)
         return self._replace(program=polisher.polished(self.program, self.columns, self.max_size))
 
 
@@ -130,7 +132,7 @@ class Breeder:
         if not (self.params.tuning_rate and task.root == nodes.NUMBER and focus.whole.takes_steps):
             return seeds[:0], focus
         for size in (min(PILOT_SIZE, max_size), max_size):
-            judge = focus.judge(WIDER * self._searched)
+            judge = focus.judge(min(WIDER * self._searched, SEEDING_ROWS))
             seeds = climb(seeds, size, judge, self._grammar(task, judge), random)
             focus = focus.led_by(seeds[0])
         return seeds, focus

@@ -21,7 +21,7 @@ def tiled(columns: NDArray[Any], dtype: type) -> Tiles:
     """From values by column and row, to values by tile, column and lane. Zeros fill the last."""
     count, rows = columns.shape
     whole, rest = divmod(rows, TILE)
-    tiles = aligned_zeros((whole + bool(rest), count, TILE), dtype)
+    tiles: Tiles = aligned_zeros((whole + bool(rest), count, TILE), dtype)
     tiles[:whole] = columns[:, : rows - rest].reshape(count, whole, TILE).swapaxes(0, 1)
     tiles[whole:, :, :rest] = columns[:, rows - rest :]
     return tiles
