@@ -4,7 +4,7 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from filone.arrays import Bools, Floats, Ints
+from filone.arrays import Bools, Float32s, Floats, Ints
 from filone.errors import InvalidError
 from filone.mining.compiled.bits import lowest_bit
 from filone.mining.compiled.buffers import aligned_empty
@@ -23,6 +23,7 @@ from filone.mining.compiled.vectors import (
 )
 
 MetricName = Literal["euclidean", "manhattan", "cosine", "gower"]
+Reals = Floats | Float32s
 
 SQUARE, ABSOLUTE, MISMATCH = range(3)
 
@@ -78,7 +79,7 @@ class Metric(NamedTuple):
 
 
 @lean_kernel
-def measure_from(point: Floats, by_column: Floats, first: int, metric: Metric, out: Floats) -> None:
+def measure_from(point: Reals, by_column: Reals, first: int, metric: Metric, out: Reals) -> None:
     """Fills `out` with the distances to consecutive points, starting at `first`."""
     whole = len(out) - len(out) % WIDTH
     for start in range(0, whole, WIDTH):
@@ -101,7 +102,7 @@ def measure_block(points: Floats, by_column: Floats, metric: Metric, out: Floats
 
 @inlined_kernel
 def _measure_tile(
-    point: Floats, by_column: Floats, first: int, metric: Metric, out: Floats, start: int, size: int
+    point: Reals, by_column: Reals, first: int, metric: Metric, out: Reals, start: int, size: int
 ) -> None:
     sums = splat(out, 0)
     for column in range(len(by_column)):

@@ -14,8 +14,8 @@ from filone.mining.clustering.methods.interconnection import Candidate, Parts
 from filone.mining.clustering.methods.islands import islands, may_have_islands
 from filone.mining.clustering.methods.linkages import Centroids
 from filone.mining.clustering.methods.neighbour_graph import Graph, neighbourhood
-from filone.mining.clustering.methods.proximity import Neighbours, has_many_columns, nearest_of
-from filone.mining.clustering.methods.sampling import distinct_rows, sample_rows
+from filone.mining.clustering.methods.proximity import Neighbours, nearest_of
+from filone.mining.clustering.methods.sampling import distinct_rows, has_many_columns, sample_rows
 from filone.mining.clustering.params import OUTLIER, Clustering
 from filone.mining.clustering.prototypes import prototypes
 from filone.mining.clustering.space import count_distinct
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 PARTS, PARTS_PER_CLUSTER, PART_ROWS = 120, 6, 8
 FINENESS = (1, 2, 0.5, 3, 0.7, 1.5)  # of each cut in turn, times the usual parts
-SAMPLE, WIDE_SAMPLE = 200_000, 20_000  # in many columns, finding neighbours is quadratic
+SAMPLE, WIDE_SAMPLE = 200_000, 20_000  # in many columns, finding neighbours may be quadratic
 RESTART_ROWS = 80_000
 
 

@@ -1,7 +1,7 @@
 """Merges the parts of a neighbour graph into clusters, and tells how cleanly those are parted."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -36,7 +36,7 @@ class Parts:
         left, right, homes = left[is_cut], right[is_cut], np.where(is_cut, count, left)
         keys = np.minimum(left, right).astype(np.int64) * count + np.maximum(left, right)
         pairs, which = np.unique(keys, return_inverse=True)
-        sums = [
+        sums: list[Any] = [
             np.append(np.bincount(homes, v, count)[:count], np.bincount(which, v[is_cut]))
             for v in (graph.strengths, graph.weights)
         ]

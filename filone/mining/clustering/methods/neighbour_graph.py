@@ -126,7 +126,7 @@ def components(size: int, left: Int32s, right: Int32s, is_used: Bools) -> Int32s
     parents, labels, count = np.arange(size), np.empty(size, np.int32), 0
     for edge in range(len(left)):
         if is_used[edge] and parents[left[edge]] != parents[right[edge]]:
-            a, b = root_of(parents, np.int64(left[edge])), root_of(parents, np.int64(right[edge]))
+            a, b = root_of(parents, parents[left[edge]]), root_of(parents, parents[right[edge]])
             parents[max(a, b)] = min(a, b)
     for point, parent in enumerate(parents):
         labels[point] = count if parent == point else labels[parent]

@@ -28,7 +28,6 @@ from filone.mining.compiled.vectors import (
 )
 from filone.mining.context import Context
 
-FEW_COLUMNS = 10
 NEAR_TILES = 12  # visited nearest first, which leaves little for the others to improve
 TASK_TILES = 32
 SLACK = 1 + 1e-9  # for rounding
@@ -64,10 +63,6 @@ class _Best(NamedTuple):
     places: Floats
     reaches: Floats  # the distance to the last that is wanted
     last: int  # its cell
-
-
-def has_many_columns(points: Floats) -> bool:
-    return bool(points.shape[1] > FEW_COLUMNS)
 
 
 def nearest_of(queries: Floats, points: Floats, context: Context) -> Int32s:

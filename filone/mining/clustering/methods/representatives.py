@@ -15,8 +15,7 @@ from filone.data.points import Points
 from filone.mining.clustering.methods.interconnection import Parts
 from filone.mining.clustering.methods.islands import islands
 from filone.mining.clustering.methods.neighbour_graph import Graph, neighbourhood
-from filone.mining.clustering.methods.proximity import has_many_columns
-from filone.mining.clustering.methods.sampling import distinct_rows, sample_rows
+from filone.mining.clustering.methods.sampling import distinct_rows, has_many_columns, sample_rows
 from filone.mining.clustering.methods.shedding import Outcome, Run
 from filone.mining.clustering.params import Clustering, occupied, renumbered
 from filone.mining.clustering.prototypes import prototypes

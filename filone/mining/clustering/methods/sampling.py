@@ -5,6 +5,12 @@ import numpy as np
 from filone.arrays import Floats, Ints
 from filone.mining.context import Context
 
+FEW_COLUMNS = 10  # in more, a search for near points may have to measure to all
+
+
+def has_many_columns(points: Floats) -> bool:
+    return bool(points.shape[1] > FEW_COLUMNS)
+
 
 def sample_rows(rows: int, most: int, context: Context) -> Ints:
     if rows <= most:

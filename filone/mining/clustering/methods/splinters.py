@@ -1,6 +1,5 @@
 """DIANA (Kaufman and Rousseeuw 1990): a splinter group leaves each cluster in turn."""
 
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +9,7 @@ from filone.mining.clustering.dendrogram import Dendrogram
 from filone.mining.clustering.distances import Metric, first_greatest, measure_from
 from filone.mining.compiled.kernel import kernel, summing_kernel
 from filone.mining.context import Context
+from filone.threads import Threads
 
 SMALL = 256  # points, up to which a cluster's whole subtree is one task
 TASK_ROWS = 128
@@ -33,7 +33,8 @@ def diana(points: Floats, metric: Metric, context: Context) -> tuple[Dendrogram,
     """Also gives the divisive coefficient."""
     size, numbers = len(points), np.arange(len(points))
     heights, sizes = np.zeros(size + 1), np.zeros(size + 1, np.int64)
-    runs = _Runs(metric.by_column(points), metric, numbers, *np.empty((2, size)), heights, sizes)
+    totals, reaches = np.empty((2, size))
+    runs = _Runs(metric.by_column(points), metric, numbers, totals, reaches, heights, sizes)
     large, small, settled = [(0, size, False)], [], 0
     while large:
         start, stop, is_known = large.pop()
@@ -45,8 +46,7 @@ def diana(points: Floats, metric: Metric, context: Context) -> tuple[Dendrogram,
         if is_known:
             _renew_widest(runs, start, stop)
         else:
-            survey = partial(_survey, runs, start, stop, TASK_ROWS)
-            context.threads.map(survey, range(start, stop, TASK_ROWS))
+            _survey_all(runs, start, stop, context.threads)
         middle = _split(runs, start, stop)
         large += [(start, middle, False), (middle, stop, middle - start < CHIP * (stop - start))]
     context.stage(0.9, 1).map(lambda run: _split_fully(runs, *run), small, "Splitting")
@@ -61,11 +61,16 @@ def diana(points: Floats, metric: Metric, context: Context) -> tuple[Dendrogram,
     return tree, float(1 - np.minimum(heights[:-1], heights[1:]).mean() / overall)
 
 
+def _survey_all(runs: _Runs, start: int, stop: int, threads: Threads) -> None:
+    firsts = range(start, stop, TASK_ROWS)
+    threads.map(lambda first: _survey(runs, start, stop, first, first + TASK_ROWS), firsts)
+
+
 @summing_kernel
-def _survey(runs: _Runs, start: int, stop: int, count: int, first: int) -> None:
-    """Measures the totals and reaches of some of a cluster's points."""
+def _survey(runs: _Runs, start: int, stop: int, first: int, end: int) -> None:
+    """Measures the totals and reaches of a cluster's points from `first` to `end`."""
     row = np.empty(stop - start)
-    for point in range(first, min(first + count, stop)):
+    for point in range(first, min(end, stop)):
         measure_from(runs.by_column[:, point], runs.by_column, start, runs.metric, row)
         total = 0.0
         for other in range(len(row)):
@@ -81,18 +86,22 @@ def _renew_widest(runs: _Runs, start: int, stop: int) -> None:
         point = start + first_greatest(runs.reaches[start:stop])
         if runs.reaches[point] <= diameter:
             return
-        _survey(runs, start, stop, np.int64(1), point)
+        _survey(runs, start, stop, point, point + 1)
         diameter = max(diameter, runs.reaches[point])
 
 
 @kernel
 def _split_fully(runs: _Runs, first: int, last: int) -> None:
+    _survey(runs, first, last, first, last)
     waiting = [(first, last)]
     while waiting:
         start, stop = waiting.pop()
         if stop - start > 1:
-            _survey(runs, start, stop, stop - start, start)
+            _renew_widest(runs, start, stop)
             middle = _split(runs, start, stop)
+            _survey(runs, start, middle, start, middle)
+            if middle - start >= CHIP * (stop - start):
+                _survey(runs, middle, stop, middle, stop)
             waiting.append((start, middle))
             waiting.append((middle, stop))
 

@@ -5,13 +5,14 @@ import math
 import numpy as np
 
 from filone.arrays import Floats, Int32s, Ints
-from filone.mining.clustering.distances import Metric, measure_from
+from filone.mining.clustering.distances import Metric, measure_block
 from filone.mining.compiled.kernel import kernel, summing_kernel
 from filone.mining.context import Context
 
 SAMPLE_ROWS, FEWEST_SAMPLE_ROWS, SAMPLE_ROWS_PER_CLUSTER = 1000, 150, 10
 SAMPLE_WORK = 30_000_000  # differences; fewer rows are sampled from wide data
 TASK_WORK = 4_000_000
+BLOCK = 16  # points that are measured from together
 
 
 def silhouette_of_points(
@@ -23,11 +24,11 @@ def silhouette_of_points(
     rows, starts = grouped_sample(labels, min(wanted, affordable), context)
     if not 1 < len(starts) - 1 < len(rows):
         return None, len(rows)
-    by_column = metric.by_column(points[rows])
+    placed, by_column = metric.placed(points[rows]), metric.by_column(points[rows])
     step = max(TASK_WORK // by_column.size, 1)
     sums = context.threads.map(
         lambda first: _silhouette_sum(
-            by_column, metric, starts, first, min(first + step, len(rows))
+            placed[first : first + step], by_column, metric, starts, first
         ),
         range(0, len(rows), step),
     )
@@ -47,12 +48,15 @@ def grouped_sample(labels: Int32s, size: int, context: Context) -> tuple[Ints, I
 
 @kernel
 def _silhouette_sum(
-    by_column: Floats, metric: Metric, starts: Ints, first: int, stop: int
+    points: Floats, by_column: Floats, metric: Metric, starts: Ints, first: int
 ) -> float:
-    distances, total = np.empty(by_column.shape[1]), 0.0
-    for point in range(first, stop):
-        measure_from(by_column[:, point], by_column, 0, metric, distances)
-        total += silhouette_of_row(distances, starts, point)
+    """Of these points, which are those of the sample from `first` on."""
+    distances, total = np.empty((BLOCK, by_column.shape[1])), 0.0
+    for start in range(0, len(points), BLOCK):
+        block = points[start : start + BLOCK]
+        measure_block(block, by_column, metric, distances)
+        for row in range(len(block)):
+            total += silhouette_of_row(distances[row], starts, first + start + row)
     return total
 
 
