@@ -2,6 +2,7 @@
 
 import contextlib
 import logging
+import os
 import warnings
 from functools import cache
 from pathlib import Path
@@ -38,6 +39,7 @@ def run_worker(settings: Settings) -> None:
     on(signals.worker_process_init, _die_first_when_memory_runs_out)
     on(signals.worker_process_init, lambda: crew.memory.take_slot(current_process_index(base=0)))
     on(signals.worker_process_init, kernels.load_when_compiled)
+    on(signals.worker_process_shutdown, lambda: os._exit(0))  # or Celery would sleep a second
     on(signals.worker_shutting_down, crew.begin_stopping)
     app.steps["consumer"].add(housekeeping_step(crew, kernels))
     warnings.simplefilter("ignore", SecurityWarning)  # about pickles, which are never accepted
