@@ -1,10 +1,10 @@
 """The one way that kernels are compiled."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core.caching import UserProvidedCacheLocator
+from numba.core.caching import FunctionCache, UserProvidedCacheLocator
 
 from filone.mining.cache import kernel_folder
 
@@ -23,11 +23,31 @@ class ContentLocator(UserProvidedCacheLocator):
         return cls(function, path)
 
 
+class _Cache(FunctionCache):
+    """A kernel may be compiled for its caller's tuples, whose code its own folder does not cover.
+
+    They are keyed as text: numba would unpickle them, even once an upgrade has removed them.
+    """
+
+    def _index_key(self, sig: Any, codegen: Any) -> Any:
+        _, *rest = super()._index_key(sig, codegen)
+        return repr(sig), tuple(folders_of_tuples(sig)), *rest
+
+
+def folders_of_tuples(types: Iterable[Any]) -> Iterator[str]:
+    for each in types:
+        if isinstance(each, numba.types.BaseNamedTuple):
+            yield kernel_folder(each.instance_class.__module__).name
+        if isinstance(each, numba.types.BaseTuple):
+            yield from folders_of_tuples(each.types)
+
+
 def kernel(function: Function, **options: Any) -> Function:
     """Without `nogil`, a long kernel would stop the job's heartbeat."""
     numba.config.CACHE_LOCATOR_CLASSES = f"{__name__}.{ContentLocator.__name__}"
-    compile_lazily = numba.njit(nogil=True, cache=True, error_model="numpy", **options)
-    return cast(Function, compile_lazily(function))
+    dispatcher: Any = numba.njit(nogil=True, error_model="numpy", **options)(function)
+    dispatcher._cache = _Cache(function)
+    return cast(Function, dispatcher)
 
 
 def summing_kernel(function: Function) -> Function:
