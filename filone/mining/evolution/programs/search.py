@@ -16,7 +16,10 @@ from filone.mining.evolution.programs.rows import WEIGHT
 from filone.mining.evolution.species import Genomes, Scores, Species
 from filone.threads import Threads
 
-HOPEFUL = (2, 6)  # for each step of tuning, the best one in so many children takes it
+#: For each step of tuning, the best one in so many children takes it. A good new term is hard to
+#: tell until it is tuned, so children are judged as born only where seeds have done that work.
+ON_FEW_ROWS, WITH_SEEDS, WITHOUT_SEEDS = (1, 2), (2, 6), (1, 6)
+FEW_ROWS = 1000
 SEEDED = 5  # at most one in so many of the first generation is a seed
 TUNING_WORK = 16  # simple steps for each row
 WORST_ROW = 1e6  # cost
@@ -40,6 +43,9 @@ class Programs(Species):
     ) -> None:
         self._judge, self._grammar, self._habits = judge, grammar, habits
         self._seeds, self._threads = seeds, threads
+        self._shares = WITH_SEEDS if len(seeds) else WITHOUT_SEEDS
+        if judge.rows.number <= FEW_ROWS:
+            self._shares = ON_FEW_ROWS
         self._weight = float(judge.rows.targets[:, WEIGHT].sum(dtype=np.float64))
 
     def create(self, count: int, random: Generator) -> Genomes:
@@ -62,10 +68,9 @@ class Programs(Species):
 
     def score(self, genomes: Genomes) -> Scores:
         records, is_tuned = genomes
-        # Without seeds all take the first step: a good new term is hard to tell until it is tuned.
-        costs = self._costs(records, is_tuned & (len(self._seeds) == 0))
-        shares = HOPEFUL if len(self._seeds) else HOPEFUL[1:]
-        for share in shares if self._judge.takes_steps and is_tuned.any() else ():
+        costs = self._costs(records, is_tuned & (self._shares[0] == 1))
+        has_steps = self._judge.takes_steps and is_tuned.any()
+        for share in [share for share in self._shares if share > 1 and has_steps]:
             hopeful = costs.argsort(kind="stable")[: -(-len(costs) // share)]
             again = records[hopeful]
             costs[hopeful] = self._costs(again, is_tuned[hopeful])

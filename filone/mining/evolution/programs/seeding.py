@@ -82,7 +82,7 @@ def _sums(program: Nodes, terms: Nodes, max_depth: int, nursery: Nursery) -> Nod
         size = 1 + len(term) + spans[at]
         graft[1 : 1 + len(term)], graft[1 + len(term) : size] = term, program[at : at + spans[at]]
         fits.append(splice(each, at, graft[:size], max_depth, nursery))
-    return sums[np.array(fits, bool)]
+    return sums.compress(fits, axis=0)
 
 
 @lean_kernel
