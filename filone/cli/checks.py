@@ -2,15 +2,13 @@
 
 import os
 from argparse import Namespace
-from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 from filone.cli import results
 from filone.cli.pairs import split
 from filone.cli.usage import STANDARD_INPUT
 from filone.client import Algorithm
-from filone.errors import InvalidError, suggestion
+from filone.errors import InvalidError
 from filone.names import LONGEST_NAME, checked_name
 
 
@@ -47,31 +45,6 @@ def _check_name(name: str) -> None:
         raise InvalidError(f"--name: {error}.") from error
 
 
-def check_against(algorithm: Algorithm, fields: dict[str, Any], arguments: Namespace) -> None:
-    """Refuses what no job of that algorithm could give."""
-    if arguments.name and not algorithm.makes_model:
+def check_makes_model(algorithm: Algorithm) -> None:
+    if not algorithm.makes_model:
         raise InvalidError(f"--name: {algorithm.name} makes no model; leave that out.")
-    if not (tables := algorithm.tables):
-        return
-    names = [results.choose(tables, arguments.table, results.MAIN)]
-    names += (results.table_for(tables, path, arguments.table) for path in arguments.out)
-    if fields.get("params", {}).get("rules") is False:
-        names.append("itemsets")  # which is then the main table
-    known = [column for name in names for column in tables[name]]
-    id = str(fields.get("input", {}).get("id") or "")
-    known += [id, f"input.{id}", *id.split(",")] if id else []
-    for option, key in _mentions(arguments):
-        if not any(f"{key}.".startswith(f"{column}.") for column in known):  # as `lift.gte` does
-            raise InvalidError(
-                f"{option}: the table {names[0]} has no column '{key}'. {suggestion(key, known)}"
-                + " Write a filter as COLUMN.OP=VALUE, such as lift.gte=2." * (option == "--where")
-            )
-
-
-def _mentions(arguments: Namespace) -> Iterator[tuple[str, str]]:
-    for key in filter(None, (arguments.sort or "").split(",")):
-        yield "--sort", key.strip().removeprefix("-")
-    for key in filter(None, (arguments.columns or "").split(",")):
-        yield "--columns", key
-    for key, _ in split(arguments.where):
-        yield "--where", key

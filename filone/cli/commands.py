@@ -74,7 +74,8 @@ def _run(arguments: Namespace) -> None:
         with screen.progress_bar("Starting a temporary service"):
             client = stack.enter_context(lasting or _temporary_service())
         fields = _job_fields(client, arguments.algorithm, pairs)
-        checks.check_against(client.algorithm(arguments.algorithm), fields, arguments)
+        if arguments.name:
+            checks.check_makes_model(client.algorithm(arguments.algorithm))
         dataset = _upload_once(client, arguments.file, grouped(reading))
         with screen.progress_bar("Waiting for a worker") as on_progress:
             job = client.run(dataset, arguments.algorithm, on_progress=on_progress, **fields)

@@ -20,8 +20,8 @@ PAGE_ROWS = 10_000
 MOST_SPREAD_FIELDS = 8  # an object with more stays in one cell
 
 #: The main table is the first of these that a job has. A file of clusters is wanted by row.
-MAIN = ("ranking", "rules", "programs", "clusters", "itemsets")
-_MAIN_FOR_FILES = ("assignments", *MAIN)
+_MAIN = ("ranking", "rules", "programs", "clusters", "itemsets")
+_MAIN_FOR_FILES = ("assignments", *_MAIN)
 _TELLING_ORDERS = {"lift": "-lift,-confidence,-count", "count": "-count", "size": "-size"}
 #: Printed only when asked for: they restate other columns, or matter to programs alone.
 _DETAILS = {"leverage", "conviction", "correlation", "antecedent_count", "consequent_count"}
@@ -39,16 +39,21 @@ def deliver(client: Client, job: Job, arguments: Namespace) -> None:
         except (ConflictError, NotFoundError, InvalidError) as error:
             refusals.append(f"{path}: {error}")  # the rest of a long job's result is still wanted
     if not (refusals and arguments.json):
-        _print(client, job, arguments, view)
+        try:
+            _print(client, job, arguments.table, view, arguments.json)
+        except (NotFoundError, InvalidError) as error:
+            refusals.append(str(error))
+            if not arguments.json:
+                _print(client, job, None, View(), as_json=False)
     if refusals:
         raise InvalidError(" ".join(refusals))
 
 
-def _print(client: Client, job: Job, arguments: Namespace, view: View) -> None:
+def _print(client: Client, job: Job, asked: str | None, view: View, as_json: bool) -> None:
     assert job.result
-    name = choose(job.result.tables, arguments.table, MAIN)
+    name = _choose(job.result.tables, asked, _MAIN)
     page = _page(client, job, job.result, name, view)
-    if arguments.json:
+    if as_json:
         table = {"name": name, "rows": page.rows, "total": page.total}
         return screen.show_json(job.model_dump(mode="json") | {"table": table})
     screen.show_line(_summary(job.summary))
@@ -65,7 +70,7 @@ def _view(arguments: Namespace) -> View:
     return cast(View, {name: value for name, value in given.items() if value is not None})
 
 
-def choose(names: Collection[str], asked: str | None, favourites: tuple[str, ...]) -> str:
+def _choose(names: Collection[str], asked: str | None, favourites: tuple[str, ...]) -> str:
     if asked is not None and asked not in names:
         raise NotFoundError(f"--table: there is no '{asked}'. {suggestion(asked, names)}")
     return asked or next(name for name in (*favourites, *names) if name in names)
@@ -117,20 +122,20 @@ def _spread(row: Row) -> Row:
     return cells
 
 
-def table_for(names: Collection[str], path: Path, asked: str | None) -> str:
-    return path.stem if path.stem in names else choose(names, asked, _MAIN_FOR_FILES)
+def _table_for(names: Collection[str], path: Path, asked: str | None) -> str:
+    return path.stem if path.stem in names else _choose(names, asked, _MAIN_FOR_FILES)
 
 
 def _write_table(client: Client, job: Job, path: Path, asked: str | None, view: View) -> str:
     assert job.result
-    client.save_table(job, name := table_for(job.result.tables, path, asked), path, **view)
+    client.save_table(job, name := _table_for(job.result.tables, path, asked), path, **view)
     return f"the table {name}"
 
 
 def _write_json(client: Client, job: Job, path: Path, asked: str | None, view: View) -> str:
     """An array, which the service streams only as lines."""
     assert job.result
-    name = table_for(job.result.tables, path, asked)
+    name = _table_for(job.result.tables, path, asked)
     with tempfile.TemporaryDirectory() as folder, replacing(path) as file:
         client.save_table(job, name, lines := Path(folder, "rows.ndjson"), **view)
         with lines.open("rb") as rows:

@@ -40,8 +40,7 @@ class Algorithm(Reply):
     description: str
     params: dict[str, Any]
     defaults: dict[str, Any]
-    tables: dict[str, list[str]] | None = None
-    makes_model: bool = True
+    makes_model: bool
     example: dict[str, Any]
 
 

@@ -8,7 +8,6 @@ from pydantic import BaseModel, Field
 from filone.errors import NotFoundError, suggestion
 from filone.jobs import SPEC_MODELS
 from filone.mining.catalogue import CATALOGUE
-from filone_service.outlines import outline
 from filone_service.routing import resource
 
 router = resource("/v1/algorithms", "Algorithms")
@@ -19,10 +18,6 @@ class AlgorithmInfo(BaseModel):
     description: str
     params: dict[str, Any] = Field(description="A JSON Schema.")
     defaults: dict[str, Any]
-    tables: dict[str, list[str]] | None = Field(
-        description="Those that a job may give, each with the columns that it may have besides "
-        "`input.id`. Null if that depends on a model."
-    )
     makes_model: bool
     example: dict[str, Any] = Field(description="A job that runs on `example_data`.")
     example_data: str = Field(description="A file to upload under the name that `example` uses.")
@@ -83,7 +78,6 @@ def _describe(name: str) -> AlgorithmInfo:
         description=entry.description,
         params=schema,
         defaults={field: about["default"] for field, about in fields if "default" in about},
-        tables=outline(entry),
         makes_model=entry.predictor is not None,
         example=example_job(name),
         example_data=entry.form.sample_text(),

@@ -182,11 +182,6 @@ def test_exit_codes_tell_failures_apart(filone, tmp_path):
 @pytest.mark.parametrize(
     ("words", "advice"),
     [
-        ("kmeans k=2 --table cluster", "Did you mean 'clusters'"),
-        ("kmeans k=2 --table merges", "no 'merges'"),
-        ("kmeans k=2 --sort -sizes", "Did you mean 'size'"),
-        ("kmeans k=2 --columns size,centre", "Did you mean 'center'"),
-        ("apriori --where lift>=2", "COLUMN.OP=VALUE"),
         ("kmeans k=2 --name a/b", "no '/'"),
         ("compare target=plan --name best", "makes no model"),
     ],
@@ -197,7 +192,15 @@ def test_what_no_result_could_give_is_refused_before_any_work(filone, service, w
     assert service.get("/v1/usage").json()["jobs"] == jobs
 
 
-def test_columns_that_only_some_jobs_have_are_not_refused(filone):
+@pytest.mark.parametrize(
+    ("mistake", "advice"), [("--table=cluster", "'clusters'"), ("--sort=-sizes", "'size'")]
+)
+def test_a_mistaken_view_still_shows_the_result(filone, mistake, advice):
+    printed = filone("run", CUSTOMERS, "kmeans", "k=2", mistake, code=2)
+    assert "k=2" in printed.out and f"Did you mean {advice}" in printed.err
+
+
+def test_columns_that_only_some_jobs_have_can_be_shown(filone):
     by_id = ["id=customer_id", "--table=assignments", "--sort=-customer_id", "--where=row.lt=5"]
     assert "customer_id" in filone("run", CUSTOMERS, "kmeans", "k=2", *by_id).out
     assert "items" in filone("run", RECEIPTS, "apriori", "rules=false", "--sort=items.length").out
