@@ -104,3 +104,9 @@ def test_equal_rows_are_never_shed_as_single_rows(partitions):
     points = np.indices((3, 3)).reshape(2, -1).T.repeat(50, axis=0) * 1.0
     result = clustered("cure", points, k=9, shrink=0.3, partitions=partitions)
     assert np.bincount(labels_of(result)).tolist() == [50] * 9
+
+
+def test_an_island_is_divided_if_all_other_rows_are_equal():
+    points = np.vstack([np.zeros((500, 2)), np.random.default_rng(0).normal(100, 1, (8, 2))])
+    labels = labels_of(clustered("cure", points, k=3))
+    assert set(labels) == {0, 1, 2} and len(set(labels[:500])) == 1

@@ -7,6 +7,7 @@ from filone.mining.clustering.distances import Metric
 from filone.mining.clustering.methods.neighbour_graph import components
 from filone.mining.clustering.methods.proximity import Neighbours
 from filone.mining.clustering.methods.spanning import single_linkage
+from filone.mining.clustering.space import count_distinct
 from filone.mining.context import Context
 
 FEWEST = 5
@@ -42,4 +43,6 @@ def islands(points: Floats, k: int, context: Context) -> Int32s:
                     members = np.append(members[~is_merge], children[members[is_merge] - size])
                 if labels[members].max() < 0:
                     labels[members] = labels.max() + 1
-    return labels
+    left = k - int(labels.max()) - 1
+    has_enough = count_distinct(points[labels < 0], left) == left
+    return labels if has_enough else np.full(size, -1, np.int32)
