@@ -27,6 +27,7 @@ def test_fitness_streams_as_in_the_history_until_the_budget_ends_the_run(service
 def test_islands_on_two_workers_end_as_in_one_thread(service):
     text = noise_csv(6000, 8)
     params = {"k": 20, "islands": 2, "generations": 30, "migration_interval": 15}
+    params |= {"init": "labels", "mutation_rate": 0.05}  # only the service fits these to the rows
     job = service.start(service.upload(text), "gka", params, seed=3)
     records = set()
 
