@@ -28,8 +28,8 @@ from filone.mining.evolution.programs.tiles import tiled
 from filone.threads import Answer
 
 WIDER = 4  # times the sample: the rows that seeds are built on, and winners polished on
-WIDEST = 16  # and those that the winner is picked on
-SEEDING_ROWS = 1 << 15  # at most
+MOST_WIDER = 1 << 15  # of those
+WIDEST = 16  # times the sample: the rows that the winner is picked on
 PILOT_SIZE = 12  # nodes of the seed that first tells the hard rows from the easy
 RUNNERS_UP = 3  # of the last generation
 POLISHED_OUTPUTS = 1 << 20
@@ -83,6 +83,7 @@ class Breeder:
         self.training, self.params, self._context = training, params, context
         classes = int(np.count_nonzero(training.class_counts()))
         self._searched = params.searched_rows(classes)
+        self._wider = min(WIDER * self._searched, MOST_WIDER)
         limited = params.model_copy(update={"generations": params.generation_limit(classes)})
         self.evolution = Evolution(limited, context, training.values)
         self.mean_sizes: list[float] = []  # of each run's last generation
@@ -121,7 +122,7 @@ class Breeder:
         if few is not whole:  # the best on a sample may have been lucky
             finalists += [programs_of(last.genomes)[1 : 1 + RUNNERS_UP], seeds[:1]]
         program = finished(np.concatenate(finalists), few, many, whole, habits.tuning_rate > 0)
-        polished = min(WIDER * self._searched, POLISHED_OUTPUTS // task.outputs)
+        polished = min(self._wider, POLISHED_OUTPUTS // task.outputs)
         return self._winner(task, program, *focus.chosen(polished))
 
     def _seeds(
@@ -132,7 +133,7 @@ class Breeder:
         if not (self.params.tuning_rate and task.root == nodes.NUMBER and focus.whole.takes_steps):
             return seeds[:0], focus
         for size in (min(PILOT_SIZE, max_size), max_size):
-            judge = focus.judge(min(WIDER * self._searched, SEEDING_ROWS))
+            judge = focus.judge(self._wider)
             seeds = climb(seeds, size, judge, self._grammar(task, judge), random)
             focus = focus.led_by(seeds[0])
         return seeds, focus
