@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import TypeVar
 
 Item = TypeVar("Item")
@@ -15,19 +16,20 @@ class Threads:
 
     def map(self, function: Callable[[Item], Answer], items: Iterable[Item]) -> list[Answer]:
         """The caller works too, so maps may nest, and a short one never waits for a helper."""
-        waiting = list(enumerate(items))[::-1]
+        # An unused `work` stays queued while the helpers are busy, so it must be left empty.
+        waiting = [(index, partial(function, item)) for index, item in enumerate(items)][::-1]
         if len(waiting) == 1:
-            return [function(waiting[0][1])]
+            return [waiting[0][1]()]
         answers: dict[int, Answer] = {}
 
         def work() -> None:
             while True:
                 try:
-                    index, item = waiting.pop()
+                    index, call = waiting.pop()
                 except IndexError:
                     return
                 try:
-                    answers[index] = function(item)
+                    answers[index] = call()
                 except BaseException:
                     waiting.clear()
                     raise
@@ -39,4 +41,4 @@ class Threads:
             for helper in helpers:
                 if not helper.cancel():
                     helper.result()
-        return [answers[index] for index in range(len(answers))]
+        return [answers.pop(index) for index in range(len(answers))]
