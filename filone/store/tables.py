@@ -7,6 +7,9 @@ from filone.tables.table import Codec, Layout, Table
 
 DATA = "rows"  # the table in a data set's blob
 
+FEWEST_COMPRESSED_BYTES = 1 << 14
+MOSTLY = 0.9
+
 _COMPRESSED = pa.ipc.IpcWriteOptions(compression="lz4", use_threads=False)
 
 
@@ -38,11 +41,24 @@ def read_columns(blobs: Blobs, blob: Blob, index: int, places: list[int]) -> pa.
 
 def _encode(batch: pa.RecordBatch) -> memoryview:
     sink = pa.BufferOutputStream()
-    is_measurements = all(map(pa.types.is_floating, batch.schema.types))  # which hardly compress
-    options = None if is_measurements else _COMPRESSED
+    options = _COMPRESSED if _is_worth_compressing(batch) else None
     with pa.ipc.new_stream(sink, batch.schema, options=options) as writer:
         writer.write_batch(batch)
     return memoryview(sink.getvalue())
+
+
+def _is_worth_compressing(batch: pa.RecordBatch) -> bool:
+    """Measurements hardly compress, and each of a small batch's buffers costs time to no gain."""
+    if (size := batch.get_total_buffer_size()) < FEWEST_COMPRESSED_BYTES:
+        return False
+    floats = sum(map(_floats_a_row, batch.schema.types))
+    return bool(8 * floats * len(batch) < MOSTLY * size)
+
+
+def _floats_a_row(type: pa.DataType) -> int:
+    if pa.types.is_struct(type):
+        return sum(_floats_a_row(field.type) for field in type)
+    return int(pa.types.is_float64(type))
 
 
 def _decode(chunk: bytes, places: list[int] | None = None) -> pa.RecordBatch:
