@@ -6,11 +6,13 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
 from io import BytesIO
-from itertools import islice
-from typing import NamedTuple
+from itertools import accumulate, chain, islice
+from types import NoneType
+from typing import Any, NamedTuple
 
 import polars as pl
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.json
 
 from filone.data.readers.intake import Intake
@@ -20,12 +22,16 @@ from filone.data.readers.spool import in_parallel
 from filone.errors import InvalidError
 
 SHAPES = 'Send records, as in [{"a": 1}, {"a": 2}], or baskets, as in [["a", "b"], ["a"]].'
-_NOT_FINITE = re.compile(rb"([:,\[]\s*)(NaN|-?Infinity)\b")
+_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 class Piece(NamedTuple):
     elements: bytes  # separated by commas
     line: Callable[[int], int]  # of the file, given one of the piece's from 0
+
+    @property
+    def document(self) -> bytes:
+        return b'{"":[%b]}' % self.elements
 
 
 def parse_pieces(pieces: Iterator[Piece], intake: Intake) -> Iterator[pa.Array]:
@@ -34,11 +40,33 @@ def parse_pieces(pieces: Iterator[Piece], intake: Intake) -> Iterator[pa.Array]:
         yield from in_parallel(partial(_parse_like, first.type, intake), pieces)
 
 
+def mixed_rows() -> InvalidError:
+    return InvalidError(
+        f"The JSON's rows are not all records or all lists, or a key holds an object in only"
+        f" some of them. {SHAPES}"
+    )
+
+
 def _parse_like(kind: pa.DataType, intake: Intake, piece: Piece) -> pa.Array:
-    """Twice as fast where the rows have no other keys or types than those before them."""
+    rows = _typed(piece, kind)
+    return _parse(piece, intake) if rows is None else rows
+
+
+def _parse(piece: Piece, intake: Intake) -> pa.Array:
+    """polars only proposes a type, since it bends the values that do not fit: true becomes 1."""
+    check_limits(piece.elements, intake)
+    with suppress(pl.exceptions.PolarsError, pa.ArrowException):
+        proposal = pl.read_json(BytesIO(piece.document), infer_schema_length=None).clear()
+        if (rows := _typed(piece, proposal.to_arrow()[0].type.value_type)) is not None:
+            return rows
+    return _array(_values(piece))
+
+
+def _typed(piece: Piece, kind: pa.DataType) -> pa.Array | None:
+    """None unless every value is of the type, and keeps its digits."""
     with suppress(pa.ArrowException):
         rows = pyarrow.json.read_json(
-            pa.py_buffer(b'{"":[%b]}' % piece.elements),
+            pa.py_buffer(piece.document),
             pyarrow.json.ReadOptions(use_threads=False, block_size=1 << 30),
             pyarrow.json.ParseOptions(pa.schema({"": pa.list_(kind)}), True, "error"),
         )
@@ -46,54 +74,71 @@ def _parse_like(kind: pa.DataType, intake: Intake, piece: Piece) -> pa.Array:
         parsed = rows[0].chunk(0).flatten()
         if len(rows) == 1 and _are_exact(parsed):
             return parsed
-    return _parse(piece, intake)
+    return None
 
 
-def _are_exact(cells: pa.Array) -> bool:
+def _are_exact(cells: pa.Array, in_list: bool = False) -> bool:
+    """A NaN in a column is a gap, but in a list it would become an item."""
     if pa.types.is_struct(cells.type):
-        return all(map(_are_exact, cells.flatten()))
-    return cells.type != pa.float64() or are_exact(cells)
+        return all(_are_exact(field, in_list) for field in cells.flatten())
+    if pa.types.is_nested(cells.type):
+        return _are_exact(cells.flatten(), in_list=True)
+    if cells.type != pa.float64() or are_exact(cells):
+        return True
+    return not in_list and are_exact(cells.filter(pc.invert(pc.is_nan(cells))))
 
 
-def _parse(piece: Piece, intake: Intake) -> pa.Array:
-    check_limits(piece.elements, intake)
-    with suppress(pl.exceptions.PolarsError):
-        return _parse_strictly(piece.elements)
-    with suppress(pl.exceptions.PolarsError):  # NaN is not JSON, but Python writes it
-        return _parse_strictly(_NOT_FINITE.sub(_as_string(piece.elements), piece.elements))
-    raise _fault(piece)
-
-
-def _parse_strictly(elements: bytes) -> pa.Array:
-    rows = pl.read_json(BytesIO(b'{"":[%b]}' % elements), infer_schema_length=None)
-    return rows.to_series().to_arrow().flatten()
-
-
-def _as_string(elements: bytes) -> Callable[[re.Match[bytes]], bytes]:
-    position = quotes = 0
-
-    def quote(match: re.Match[bytes]) -> bytes:
-        nonlocal position, quotes
-        passed = elements[position : match.start()].replace(b"\\\\", b"").replace(b'\\"', b"")
-        position, quotes = match.start(), quotes + passed.count(b'"')
-        return match[0] if quotes % 2 else match.expand(rb'\1"\2"')
-
-    return quote
-
-
-def _fault(piece: Piece) -> InvalidError:
+def _values(piece: Piece) -> list[Any]:
     try:
-        json.loads(b"[" + piece.elements + b"]")
+        # NaN and Infinity are not JSON, but Python writes them.
+        constants = {"Infinity": "Infinity", "-Infinity": "-Infinity"}
+        return list(json.loads(f"[{piece.elements.decode()}]", parse_constant=constants.get))
     except json.JSONDecodeError as error:
-        return InvalidError(
+        raise InvalidError(
             f"Line {piece.line(error.lineno - 1)} is not valid JSON ({error.msg}, near column"
             f" {error.colno}). Correct it, or set format=baskets or format=csv if it is not JSON."
-        )
-    return mixed_rows()
+        ) from None
+    except ValueError:
+        raise InvalidError("The JSON has an integer of thousands of digits. Quote it.") from None
 
 
-def mixed_rows() -> InvalidError:
-    return InvalidError(
-        f"The JSON's rows are not all records or all lists, or a key holds an object in only"
-        f" some of them. {SHAPES}"
+def _array(values: list[Any]) -> pa.Array:
+    """Values that share no type become text, which is judged as a CSV file's is."""
+    kinds = set(map(type, values)) - {NoneType}
+    if dict in kinds:
+        if len(kinds) > 1:
+            raise mixed_rows()
+        return _structs(values)
+    if list in kinds and sum(1 if type(v) is list else -1 for v in values if v is not None) >= 0:
+        return _lists(values)
+    if len(kinds) <= 1:
+        with suppress(OverflowError, UnicodeError):
+            return pa.array(values)
+    return pa.array([None if value is None else _text(value) for value in values], pa.string())
+
+
+def _structs(values: list[dict[str, Any] | None]) -> pa.Array:
+    records = [value or {} for value in values]
+    if not (keys := list(dict.fromkeys(chain.from_iterable(records)))):
+        return pa.array(values)
+    fields = [_array([record.get(key) for record in records]) for key in keys]
+    return pa.StructArray.from_arrays(fields, keys, mask=pa.array([v is None for v in values]))
+
+
+def _lists(values: list[Any]) -> pa.Array:
+    """A lone value among lists is a list of one, as converters from XML write it."""
+    lists = [v if isinstance(v, list) else [] if v is None else [v] for v in values]
+    return pa.ListArray.from_arrays(
+        [0, *accumulate(map(len, lists))],
+        _array(list(chain.from_iterable(lists))),
+        mask=pa.array([value is None for value in values]),
     )
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, bool | int | float):
+        return str(value).lower().removesuffix(".0")
+    if isinstance(value, list):
+        value = json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+    # Text that was cut in the middle of an emoji has half of a surrogate pair.
+    return _SURROGATE.sub("\ufffd", value)

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Iterator
 from functools import partial
 from itertools import chain
@@ -9,9 +10,8 @@ from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.json
 
-from filone.data.readers.intake import BLOCK_CELLS, Baskets, Grid, Intake, no_rows
+from filone.data.readers.intake import BLOCK_CELLS, Baskets, Grid, Intake, no_rows, quoted
 from filone.data.readers.json_outline import PIECE_BYTES, Outline, outline
 from filone.data.readers.json_pieces import SHAPES, Piece, mixed_rows, parse_pieces
 from filone.data.readers.shape import ENOUGH_ROWS, Shape
@@ -111,6 +111,7 @@ def _records(parts: Iterator[pa.Array], intake: Intake) -> Grid | Baskets:
         nonlocal rows
         for part in parts:
             block = flatten(pa.RecordBatch.from_struct_array(part.drop_null()))
+            _require_distinct(block.schema.names)
             for field in block.schema:
                 kinds.setdefault(field.name, set()).update({field.type} - {pa.null()})
             rows += len(block)
@@ -121,13 +122,17 @@ def _records(parts: Iterator[pa.Array], intake: Intake) -> Grid | Baskets:
     spool.fill(parsed())
     if not kinds:
         raise no_rows()
+    # A piece in which an object is always null makes a column of the object itself.
+    for outer in {name[:end] for name in kinds for end, mark in enumerate(name) if mark == "."}:
+        if kinds.get(outer) == set():
+            del kinds[outer]
     lists = [name for name, found in kinds.items() if found and all(map(holds_items, found))]
     if column := basket_column(list(kinds), lists, intake):
-        blocks = (block[column] for block in spool.read() if column in block.schema.names)
-        return Baskets((cells for cells in blocks if holds_items(cells.type)), has_filler=False)
+        blocks = (_cells(block, column).cast(pa.list_(pa.string())) for block in spool.read())
+        return Baskets(blocks, has_filler=False)
 
     def aligned(block: pa.RecordBatch, name: str) -> pa.Array:
-        cells = block[name] if block.schema.get_field_index(name) >= 0 else pa.nulls(len(block))
+        cells = _cells(block, name)
         if kinds[name] in ({pa.int64()}, {pa.float64()}, {pa.bool_()}):
             return cells.cast(*kinds[name])
         return as_text(cells)
@@ -143,6 +148,18 @@ def _records(parts: Iterator[pa.Array], intake: Intake) -> Grid | Baskets:
         yield pa.concat_batches(held)
 
     return Grid(list(kinds), joined, lambda row: f"Record {row + 1}")
+
+
+def _require_distinct(names: list[str]) -> None:
+    for name, count in Counter(names).most_common(1):
+        if count > 1:
+            raise InvalidError(
+                f"{quoted(name)} is both a key and a path of nested keys. Rename one."
+            )
+
+
+def _cells(block: pa.RecordBatch, name: str) -> pa.Array:
+    return block[name] if block.schema.get_field_index(name) >= 0 else pa.nulls(len(block))
 
 
 def _lists(parts: Iterator[pa.Array], intake: Intake) -> Grid | Baskets:
