@@ -24,7 +24,7 @@ RARE = 0.01
 
 _NUMBER = {mark: re.compile(pattern) for mark, pattern in spellings.NUMBER.items()}
 _WITH_UNIT = re.compile(
-    r"([-+]?)(?:([A-Z]{0,2}[$€£¥₹]) ?([-\d.,' ]+)|([\d.,' ]+?) ?([$€£¥₹%]|(?<= )[^\W\d]{1,4}))"
+    r"([-+(]?)(?:([A-Z]{0,2}[$€£¥₹]) ?([-\d.,' ()]+)|([\d.,' ]+?) ?([$€£¥₹%]|(?<= )[^\W\d]{1,4}))"
 )
 _TO_PLAIN = {mark: str.maketrans(marks) for mark, marks in spellings.TO_PLAIN.items()}
 _DATE_NAME = re.compile(r"(?i)date|datum|day\b")
@@ -71,6 +71,7 @@ class Evidence:
     seen: Seen
     wanted: ColumnType | None  # by the user or the file
     verbatim: bool
+    stored: bool  # its numbers are stored as such, and so written with a point
     given_missing: frozenset[str]
 
     @cached_property
@@ -117,7 +118,8 @@ class Judge:
     def __init__(self, columns: Sequence[Evidence], grid: Grid, options: ReadOptions) -> None:
         self.options, self.point = options, grid.point
         free = [column for column in columns if column.wanted != "category"]
-        self.marks = {m for c in free if len(c.numerals) == len(c.values) for m in c.marks}
+        written = [column for column in free if not column.stored]
+        self.marks = {m for c in written if len(c.numerals) == len(c.values) for m in c.marks}
         self.orders = {o for c in free if len(c.dates) == len(c.values) for o in c.orders}
 
     def verdict(self, column: Evidence) -> Verdict:
@@ -171,6 +173,8 @@ class Judge:
             return self._text(column, f"as numbers, its long integers would lose digits. {cure}")
         ambiguous = None if mark else next((t for t in numerals if "." in t or "," in t), None)
         warning = f"is read as numbers, without their {quoted(unit)}." if unit else None
+        if not (forced or unit) and all("(" in text for text in numerals):  # or standard errors
+            warning = "has all its numbers in brackets, which are read as minus signs."
         if not forced and _DATE_NAME.search(column.name) and all(map(_is_serial, values)):
             warning = (
                 "is read as numbers, but looks like a spreadsheet's day numbers. If it holds"
@@ -181,7 +185,7 @@ class Judge:
 
     def _decimal(self, column: Evidence) -> DecimalMark | None:
         has_commas = any("," in text for text in column.numerals)
-        if self.point == "certain" and not has_commas:
+        if column.stored or (self.point == "certain" and not has_commas):
             return "point"
         if self.options.decimal:
             return self.options.decimal

@@ -18,6 +18,13 @@ MOST_WARNINGS = 20
 _NOUNS = {Number: "a number", Date: "a date", Boolean: "true or false"}
 
 
+def doubtful_mark(cell: str) -> InvalidError:
+    return InvalidError(
+        f"{cell} could have a decimal mark or a thousands mark."
+        " Set decimal=point if the file writes a half as 0.5, or decimal=comma if as 0,5."
+    )
+
+
 class Report:
     def __init__(
         self, grid: Grid, intake: Intake, names: list[str], absent: frozenset[str]
@@ -33,10 +40,7 @@ class Report:
         """Raises if the column has cells that are neither values nor missing."""
         spelling, name = verdict.spelling, self.names[index]
         if text := verdict.ambiguous:
-            raise InvalidError(
-                f"{self._locate(index, text)} could have a decimal mark or a thousands mark."
-                " Set decimal=point if the file writes a half as 0.5, or decimal=comma if as 0,5."
-            )
+            raise doubtful_mark(self._locate(index, text))
         if text := next((text for text in unread if text not in self.absent), None):
             noun = _NOUNS.get(type(spelling), "a value")
             raise InvalidError(

@@ -105,7 +105,12 @@ class _Conversion:
         declared = self.grid.declared
         columns = [
             Evidence(
-                name, seen, self.wanted.get(i, declared.get(i)), i in declared, self.given_missing
+                name,
+                seen,
+                self.wanted.get(i, declared.get(i)),
+                verbatim=i in declared,
+                stored=i in self.grid.stored,
+                given_missing=self.given_missing,
             )
             for i, (name, seen) in enumerate(zip(self.names, self.seen, strict=True))
         ]

@@ -292,3 +292,74 @@ def test_uniform_json_has_its_types_inferred_once(read, monkeypatch, form):
     rows = (f'{{"n": {n}, "word": "{"w" * 99}"}}' for n in range(25_000))
     assert read(form.format(",\n".join(rows))).columns["n"] == list(range(25_000))
     assert len(inferred) == 1
+
+
+@pytest.mark.parametrize(
+    ("values", "expected"),
+    [
+        ("true 7 false", ["true", "7", "false"]),
+        ("1.5 9007199254740993", ["1.5", "9007199254740993"]),
+        ("18446744073709551615 null", ["18446744073709551615", None]),
+        (r'"cut\ud83d" "\ud83d\ude00"', ["cut\ufffd", "😀"]),
+        ('"x" "y" ["z"]', ["x", "y", '["z"]']),
+        ('"x" NaN "y"', ["x", None, "y"]),
+        ("1.5 NaN 2", [1.5, None, 2]),
+    ],
+)
+@pytest.mark.parametrize("piece_bytes", [16, 1000])
+def test_no_json_value_is_bent_to_its_neighbours_type(
+    read, monkeypatch, values, expected, piece_bytes
+):
+    monkeypatch.setattr("filone.data.readers.json_rows.PIECE_BYTES", piece_bytes)
+    text = "".join(f'{{"n": {n}, "a": {value}}}\n' for n, value in enumerate(values.split()))
+    assert read(text).columns["a"] == expected
+
+
+def test_json_pieces_that_lack_an_object_or_a_list(read, monkeypatch):
+    monkeypatch.setattr("filone.data.readers.json_rows.PIECE_BYTES", 16)
+    found = read('{"n": 1, "a": null}\n{"n": 2, "a": {"b": 3}}\n')
+    assert found.columns == {"n": [1, 2], "a.b": [None, 3]}
+    found = read('{"n": 1, "items": null}\n{"n": 2, "other": 5}\n{"n": 3, "items": ["a"]}\n')
+    assert found.baskets == [["a"]] and found.warns("2 basket(s) with no items")
+
+
+def test_a_lone_value_among_json_lists_is_a_basket(read):
+    text = '[{"items": [1.5, 9007199254740993]}, {"items": "b"}, {"items": ["c", NaN]}]'
+    assert read(text).baskets == [["1.5", "9007199254740993"], ["b"], ["c"]]
+
+
+def test_a_json_key_that_is_also_a_path_is_refused(read):
+    with pytest.raises(InvalidError, match="both a key and a path"):
+        read('[{"a.b": 1, "a": {"b": 2}}, {"a.b": 3}]')
+
+
+def sheet_of(**columns):
+    return workbook(Data=[list(columns), *zip(*columns.values(), strict=True)])
+
+
+@pytest.mark.parametrize(
+    ("columns", "point", "comma"),
+    [
+        ({"a": [1.5, "2.725", 3.125]}, [1.5, 2.725, 3.125], [1.5, 2725, 3.125]),
+        ({"a": [1.5, "2,725", 3.125]}, [1.5, 2725, 3.125], [1.5, 2.725, 3.125]),
+        ({"a": [1, "2.725", "3.000"]}, [1, 2.725, 3], [1, 2725, 3000]),
+    ],
+)
+def test_a_sheets_stored_numbers_do_not_settle_its_texts(read, columns, point, comma):
+    content = sheet_of(**columns, b=[0.5, 1.234, 2])
+    with pytest.raises(InvalidError, match="Set decimal=point"):
+        read(content)
+    assert read(content, decimal="point").columns == {"a": point, "b": [0.5, 1.234, 2]}
+    assert read(content, decimal="comma").columns == {"a": comma, "b": [0.5, 1.234, 2]}
+
+
+def test_a_sheets_texts_settle_each_other_and_leave_its_numbers_alone(read):
+    content = sheet_of(a=["1,5", 2.725, "2.725"], b=["1.200", "3", 4], c=[1.125, 2.375, 3.625])
+    expected = {"a": [1.5, 2.725, 2725], "b": [1200, 3, 4], "c": [1.125, 2.375, 3.625]}
+    assert read(content).columns == expected
+
+
+def test_accounts_negatives_with_a_currency_or_with_no_positives(read):
+    found = read("a,b,c\n($1.50),$ (2.50),(0.05)\n($3.00),$ (4.25),(0.10)\n$2.00,$ 1.00,(0.20)\n")
+    assert found.columns == {"a": [-1.5, -3, 2], "b": [-2.5, -4.25, 1], "c": [-0.05, -0.1, -0.2]}
+    assert found.warns("Column 'c' has all its numbers in brackets")
