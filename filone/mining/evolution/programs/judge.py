@@ -108,7 +108,7 @@ def _measure(
 ) -> None:
     """All the programs run on one block of rows while it is in the cache. Slots need every row."""
     tiles, columns, _ = rows.columns.shape
-    step = tiles if measure == SLOT_ERRORS else BLOCK_TILES // (columns + 4) + 8
+    step = tiles if measure == SLOT_ERRORS else BLOCK_TILES // (columns + 4) + 16
     for start in range(0, tiles, step):
         part = rows.columns[start : start + step], rows.targets[start : start + step]
         block = Rows(part[0], part[1], rows.number, rows.doubt, rows.caution)

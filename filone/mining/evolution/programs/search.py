@@ -88,7 +88,7 @@ class Programs(Species):
     def _costs(self, records: NDArray[np.uint8], is_tuned: Bools) -> Floats:
         programs = records.view(nodes.NODE)
         parts = batches(
-            len(programs), self._judge.rows.number * (TUNING_WORK if is_tuned.any() else 2)
+            len(programs), self._judge.rows.number * (TUNING_WORK if is_tuned.any() else 1)
         )
         costs = self._threads.map(lambda p: self._judge.costs(programs[p], is_tuned[p]), parts)
         return np.concatenate(costs)
