@@ -17,7 +17,7 @@ Sort = Literal["blank", "count", "measure", "word"]
 
 ENOUGH_ROWS = 10  # for a pattern to be more than chance
 _NUMBERED = re.compile(r"(\D*)(\d{1,9})")
-_DECIMAL = re.compile(r"-?[0-9]+\.[0-9]+")  # the commonest measure, told soonest
+_DECIMALS = re.compile(r"(?:-?[0-9]++\.[0-9]++\0)++")  # the commonest measures, told soonest
 _ITEMS = re.compile(r"(?i)(item|product|article|basket|transaction)s?")
 _ITEM = re.compile(r"(?i)item|product|article")
 
@@ -29,11 +29,24 @@ def sort_of(cell: str) -> Sort:
         return "blank"
     if cell.isdigit():
         return "word" if re.fullmatch(CODE, cell) else "count"
-    if _DECIMAL.fullmatch(cell):
+    if _DECIMALS.fullmatch(cell + "\0"):
         return "measure"
     found = numeral(cell)
     is_measure = (found and not found.unit.isalpha()) or date_formats(cell)
     return "measure" if is_measure or cell.lower() in TRUTHS else "word"
+
+
+def _sort_of_most(cells: tuple[str, ...]) -> Sort:
+    """A column that few rows reach counts as blank."""
+    if _DECIMALS.fullmatch("\0".join(cells) + "\0"):
+        return "measure"
+    counts = Counter(map(sort_of, cells))
+    values = counts["count"] + counts["measure"]
+    if counts["blank"] > 2 * (values + counts["word"]):
+        return "blank"
+    if values <= counts["word"]:
+        return "word"
+    return "measure" if counts["measure"] else "count"
 
 
 def filled(row: Row) -> Row:
@@ -126,7 +139,7 @@ class Shape:
 
     def _kind_of_words(self) -> Kind | None:
         few = len(self.rows) < ENOUGH_ROWS
-        if few and len(self._columns) == 1 and max(self._columns[0].values()) == 1:
+        if few and len(self._columns) == 1 and len({*self._columns[0]}) == len(self.rows) - 1:
             return "baskets"  # of one item each: nothing sets the first apart as a name
         if self._is_padded and (self._wandering > 0.1 or not self._first_is_widest):
             return "baskets"
@@ -145,25 +158,12 @@ class Shape:
         return "baskets" if self._wandering > 0.3 or len(self.rows[0]) == 1 else None
 
     @cached_property
-    def _columns(self) -> list[Counter[str]]:
-        return [Counter(cells) for cells in zip_longest(*self.rows[1:], fillvalue="")]
+    def _columns(self) -> list[tuple[str, ...]]:
+        return list(zip_longest(*self.rows[1:], fillvalue=""))
 
     @cached_property
     def _column_sorts(self) -> list[Sort]:
-        """What most cells under the first row are. A column that few rows reach counts as blank."""
-        sorts: list[Sort] = []
-        for cells in self._columns:
-            counts: Counter[Sort] = Counter()
-            for cell, count in cells.items():
-                counts[sort_of(cell)] += count
-            values = counts["count"] + counts["measure"]
-            if counts["blank"] > 2 * (values + counts["word"]):
-                sorts.append("blank")
-            elif values <= counts["word"]:
-                sorts.append("word")
-            else:
-                sorts.append("measure" if counts["measure"] else "count")
-        return sorts
+        return list(map(_sort_of_most, self._columns))
 
     @cached_property
     def _places(self) -> dict[str, set[int]]:
@@ -176,8 +176,8 @@ class Shape:
     @cached_property
     def _recurring(self) -> float:
         """The share of the first row that comes again: items do, and column names do not."""
-        first = filled(self.rows[0])
-        return sum(cell in self._places for cell in first) / len(first)
+        first, below = filled(self.rows[0]), set().union(*self.rows[1:])
+        return sum(cell in below for cell in first) / len(first)
 
     @property
     def _first_is_unique(self) -> bool:
