@@ -1,13 +1,11 @@
 """Parses JSON a piece at a time, and names what is wrong with a piece."""
 
 import json
-import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
 from io import BytesIO
-from itertools import accumulate, chain, islice
-from types import NoneType
+from itertools import islice
 from typing import Any, NamedTuple
 
 import polars as pl
@@ -17,12 +15,10 @@ import pyarrow.json
 
 from filone.data.readers.intake import Intake
 from filone.data.readers.json_outline import check_limits
+from filone.data.readers.json_values import as_array
 from filone.data.readers.spellings import are_exact
 from filone.data.readers.spool import in_parallel
 from filone.errors import InvalidError
-
-SHAPES = 'Send records, as in [{"a": 1}, {"a": 2}], or baskets, as in [["a", "b"], ["a"]].'
-_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 class Piece(NamedTuple):
@@ -40,13 +36,6 @@ def parse_pieces(pieces: Iterator[Piece], intake: Intake) -> Iterator[pa.Array]:
         yield from in_parallel(partial(_parse_like, first.type, intake), pieces)
 
 
-def mixed_rows() -> InvalidError:
-    return InvalidError(
-        f"The JSON's rows are not all records or all lists, or a key holds an object in only"
-        f" some of them. {SHAPES}"
-    )
-
-
 def _parse_like(kind: pa.DataType, intake: Intake, piece: Piece) -> pa.Array:
     rows = _typed(piece, kind)
     return _parse(piece, intake) if rows is None else rows
@@ -59,7 +48,7 @@ def _parse(piece: Piece, intake: Intake) -> pa.Array:
         proposal = pl.read_json(BytesIO(piece.document), infer_schema_length=None).clear()
         if (rows := _typed(piece, proposal.to_arrow()[0].type.value_type)) is not None:
             return rows
-    return _array(_values(piece))
+    return as_array(_values(piece))
 
 
 def _typed(piece: Piece, kind: pa.DataType) -> pa.Array | None:
@@ -100,45 +89,3 @@ def _values(piece: Piece) -> list[Any]:
         ) from None
     except ValueError:
         raise InvalidError("The JSON has an integer of thousands of digits. Quote it.") from None
-
-
-def _array(values: list[Any]) -> pa.Array:
-    """Values that share no type become text, which is judged as a CSV file's is."""
-    kinds = set(map(type, values)) - {NoneType}
-    if dict in kinds:
-        if len(kinds) > 1:
-            raise mixed_rows()
-        return _structs(values)
-    if list in kinds and sum(1 if type(v) is list else -1 for v in values if v is not None) >= 0:
-        return _lists(values)
-    if len(kinds) <= 1:
-        with suppress(OverflowError, UnicodeError):
-            return pa.array(values)
-    return pa.array([None if value is None else _text(value) for value in values], pa.string())
-
-
-def _structs(values: list[dict[str, Any] | None]) -> pa.Array:
-    records = [value or {} for value in values]
-    if not (keys := list(dict.fromkeys(chain.from_iterable(records)))):
-        return pa.array(values)
-    fields = [_array([record.get(key) for record in records]) for key in keys]
-    return pa.StructArray.from_arrays(fields, keys, mask=pa.array([v is None for v in values]))
-
-
-def _lists(values: list[Any]) -> pa.Array:
-    """A lone value among lists is a list of one, as converters from XML write it."""
-    lists = [v if isinstance(v, list) else [] if v is None else [v] for v in values]
-    return pa.ListArray.from_arrays(
-        [0, *accumulate(map(len, lists))],
-        _array(list(chain.from_iterable(lists))),
-        mask=pa.array([value is None for value in values]),
-    )
-
-
-def _text(value: Any) -> str:
-    if isinstance(value, bool | int | float):
-        return str(value).lower().removesuffix(".0")
-    if isinstance(value, list):
-        value = json.dumps(value, ensure_ascii=False, separators=(",", ":"))
-    # Text that was cut in the middle of an emoji has half of a surrogate pair.
-    return _SURROGATE.sub("\ufffd", value)

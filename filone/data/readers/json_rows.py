@@ -13,7 +13,8 @@ import pyarrow.compute as pc
 
 from filone.data.readers.intake import BLOCK_CELLS, Baskets, Grid, Intake, no_rows, quoted
 from filone.data.readers.json_outline import PIECE_BYTES, Outline, outline
-from filone.data.readers.json_pieces import SHAPES, Piece, mixed_rows, parse_pieces
+from filone.data.readers.json_pieces import Piece, parse_pieces
+from filone.data.readers.json_values import SHAPES, mixed_rows
 from filone.data.readers.shape import ENOUGH_ROWS, Shape
 from filone.data.readers.sheet import read_sheet
 from filone.data.readers.spool import Spool
