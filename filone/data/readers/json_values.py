@@ -13,6 +13,8 @@ from filone.errors import InvalidError
 
 SHAPES = 'Send records, as in [{"a": 1}, {"a": 2}], or baskets, as in [["a", "b"], ["a"]].'
 _SURROGATE = re.compile("[\ud800-\udfff]")
+_HAS_COMMA = re.compile(r"\D{0,5}[\d.]+,[\d,]+\D{0,5}")
+_GROUPED = re.compile(r"\.\d{3}$")
 
 
 def mixed_rows() -> InvalidError:
@@ -34,6 +36,9 @@ def as_array(values: list[Any]) -> pa.Array:
     if len(kinds) <= 1:
         with suppress(OverflowError, UnicodeError):
             return pa.array(values)
+    if float in kinds and any(type(v) is str and _HAS_COMMA.fullmatch(v) for v in values):
+        # Beside "1,5", the number 2.725 would pass for 2725; as 2.7250 it cannot.
+        values = [_GROUPED.sub(r"\g<0>0", _text(v)) if type(v) is float else v for v in values]
     return pa.array([None if value is None else _text(value) for value in values], pa.string())
 
 

@@ -359,6 +359,12 @@ def test_a_sheets_texts_settle_each_other_and_leave_its_numbers_alone(read):
     assert read(content).columns == expected
 
 
+@pytest.mark.parametrize("options", [{}, {"decimal": "comma"}])
+def test_a_json_number_is_never_taken_for_thousands(read, options):
+    with pytest.raises(InvalidError, match="is not a number as the rest"):
+        read('[{"a": 2.725}, {"a": "1,5"}, {"a": 3.125}]', **options)
+
+
 def test_accounts_negatives_with_a_currency_or_with_no_positives(read):
     found = read("a,b,c\n($1.50),$ (2.50),(0.05)\n($3.00),$ (4.25),(0.10)\n$2.00,$ 1.00,(0.20)\n")
     assert found.columns == {"a": [-1.5, -3, 2], "b": [-2.5, -4.25, 1], "c": [-0.05, -0.1, -0.2]}
