@@ -61,8 +61,7 @@ def nearest_other(boxes: Boxes, place: int, limit: float) -> tuple[int, float]:
     found, limit = _search_points(boxes, home, place, NOBODY, limit)
     found, limit = _search_boxes(boxes, home // WIDTH, place, found, limit)
     for tile in range(top, len(boxes.boxes) if top > 1 else 0):
-        sums, shares, others = _measure(boxes, boxes.boxes, tile, place, True)
-        others &= _within(sums, shares, limit)
+        sums, shares, others = _measure(boxes, boxes.boxes, tile, place, limit, True)
         while others:
             child = (tile - top) * WIDTH + lowest_bit(others)
             if child != home // WIDTH:
@@ -75,8 +74,7 @@ def nearest_other(boxes: Boxes, place: int, limit: float) -> tuple[int, float]:
 def _search_boxes(
     boxes: Boxes, tile: int, place: int, found: int, limit: float
 ) -> tuple[int, float]:
-    sums, shares, others = _measure(boxes, boxes.boxes, tile, place, True)
-    others &= _within(sums, shares, limit)
+    sums, shares, others = _measure(boxes, boxes.boxes, tile, place, limit, True)
     while others:
         child = tile * WIDTH + lowest_bit(others)
         if child != place // WIDTH:
@@ -89,8 +87,7 @@ def _search_boxes(
 def _search_points(
     boxes: Boxes, tile: int, place: int, found: int, limit: float
 ) -> tuple[int, float]:
-    sums, shares, others = _measure(boxes, boxes.points, tile, place, False)
-    others &= _within(sums, shares, limit)
+    sums, shares, others = _measure(boxes, boxes.points, tile, place, limit, False)
     while others:
         lane = lowest_bit(others)
         found, limit = tile * WIDTH + lane, lane_of(sums, lane) / lane_of(shares, lane)
@@ -99,8 +96,10 @@ def _search_points(
 
 
 @inlined_kernel
-def _measure(boxes: Boxes, level: Floats, tile: int, place: int, are_boxes: bool) -> Any:
-    """By lane: the least sum of terms, what divides it, and a bit unless all there is its own."""
+def _measure(
+    boxes: Boxes, level: Floats, tile: int, place: int, limit: float, are_boxes: bool
+) -> Any:
+    """By lane: the least sum of terms, what divides it, and a bit if another may be in reach."""
     points, columns = boxes.points, len(boxes.metric.terms)
     home, lane = np.uint64(place) // np.uint64(WIDTH), np.uint64(place) % np.uint64(WIDTH)
     first, sums = tile * level.shape[1], splat(level, 0)
@@ -112,7 +111,8 @@ def _measure(boxes: Boxes, level: Floats, tile: int, place: int, are_boxes: bool
             gaps = _larger(_larger(gaps, beyond), 0.0)
         sums = add_term(sums, gaps, boxes.metric, column)
     others = bits_of(load(level, first + OWNER) != points[home, OWNER, lane])
-    return sums, load(level, first + SHARE) + points[home, SHARE, lane], others
+    shares = load(level, first + SHARE) + points[home, SHARE, lane]
+    return sums, shares, others & _within(sums, shares, limit)
 
 
 @inlined_kernel

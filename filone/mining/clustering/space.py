@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from filone.arrays import Float32s, Floats, Int32s
+from filone.arrays import Float32s, Floats, Int32s, Ints
 from filone.mining.clustering.nearest import Bounds, Frame, measure, screening_copy
 from filone.mining.compiled.distances import squared_distance
 from filone.mining.compiled.kernel import kernel
@@ -29,15 +29,18 @@ def blocks_of(points: Floats) -> list[slice]:
     return [slice(rows * n // count, rows * (n + 1) // count) for n in range(count)]
 
 
+def middle_of(points: Floats) -> Floats:
+    """A median, because one outlier would drag a mean away from all the other points."""
+    sample = points[:: len(points) // 64 + 1]
+    middle: Floats = np.sort(sample, axis=0)[len(sample) // 2].copy()
+    return middle
+
+
 class Space:
     def __init__(self, points: Floats, threads: Threads) -> None:
         self.points = points
         self._threads = threads
-        rows, parts = len(points), blocks_of(points)
-
-        # A median, because one outlier would drag a mean away from all the other points.
-        sample = points[:: rows // 64 + 1]
-        origin = np.sort(sample, axis=0)[len(sample) // 2].copy()
+        origin, parts = middle_of(points), blocks_of(points)
         reach = max(threads.map(lambda part: _reach(points[part], origin), parts))
         self.frame = Frame(origin, 1 / max(reach, 1e-300))
         rough = threads.map(lambda part: screening_copy(points[part], self.frame), parts)
@@ -89,6 +92,18 @@ def count_distinct(points: Floats, enough: int) -> int:
             if size == enough:
                 break
     return size
+
+
+@kernel
+def first_members(labels: Int32s, clusters: int) -> Ints:
+    """A mean keeps its digits if summed as offsets from a member. The last row stands for none."""
+    rows, missing = np.full(clusters, -1), clusters
+    for row, label in enumerate(labels):
+        if label >= 0 and rows[label] < 0:
+            rows[label], missing = row, missing - 1
+            if not missing:
+                break
+    return rows
 
 
 @kernel

@@ -10,6 +10,9 @@ from scipy.cluster import hierarchy
 from scipy.spatial.distance import pdist, squareform
 
 from filone.errors import InvalidError
+from filone.mining.clustering.distances import Metric
+from filone.mining.clustering.methods.linkages import agnes
+from filone.mining.context import Context
 from tests.conftest import require
 from tests.support.clusters import clustered, labels_of, partition, scattered
 from tests.support.mining import rows_of
@@ -44,6 +47,22 @@ def test_agnes_on_more_points_and_far_from_the_origin(linkage):
     assert merges_of(clustered("agnes", points, threads=2, linkage=linkage, k=2)) == pytest.approx(
         expected
     )
+
+
+@pytest.mark.parametrize("linkage", ["single", "complete", "average", "ward", "centroid"])
+@pytest.mark.parametrize("columns", [2, 30])
+@pytest.mark.parametrize("oddity", ["far first row", "far half", "near twins"])
+def test_agnes_keeps_the_digits_of_small_gaps(linkage, columns, oddity):
+    random = np.random.default_rng(0)
+    points = random.normal(size=(120, columns))
+    if oddity == "far first row":
+        points[0] = 1e18
+    elif oddity == "far half":
+        points[::2] += 1e9
+    else:
+        points[60:] = points[:60] + 1e-11 * random.normal(size=(60, columns))
+    merges = merges_of(clustered("agnes", points, linkage=linkage, k=2))
+    assert np.allclose(merges, hierarchy.linkage(points, linkage), rtol=1e-12, atol=0)
 
 
 @pytest.mark.parametrize(("linkage", "metric"), PAIRINGS)
@@ -90,6 +109,22 @@ def test_among_ties_each_merge_is_of_a_closest_pair(linkage):
         a, b = (list(members).index(end) for end in (left, right))
         assert [distances[a, b], distances.min()] == pytest.approx([height] * 2, abs=1e-9)
         members[number] = members.pop(left) + members.pop(right)
+
+
+@pytest.mark.parametrize("linkage", ["ward", "average", "complete"])
+def test_heights_never_fall_among_ties(linkage):
+    points = 0.1 * np.random.default_rng(0).integers(12, size=(700, 3))
+    assert hierarchy.is_monotonic(merges_of(clustered("agnes", points, linkage=linkage, k=2)))
+
+
+@pytest.mark.parametrize("linkage", ["average", "complete"])
+def test_the_memory_limit_changes_no_merge(linkage):
+    points = 0.1 * np.random.default_rng(0).integers(2, size=(300, 30))
+    ample, tight = (
+        agnes(points, Metric.euclidean(30), linkage, Context(max_bytes=share * 300**2))
+        for share in (100, 4)
+    )
+    assert np.array_equal(ample, tight)
 
 
 def test_diana_measures_true_diameters_while_outliers_leave_one_by_one():

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn import metrics
 
-from tests.support.clusters import clustered, labels_of, scattered
+from tests.support.clusters import centres_of, clustered, labels_of, partition, scattered
 from tests.support.mining import rows_of
 
 
@@ -34,3 +34,17 @@ def test_a_profile_leads_with_what_sets_a_cluster_apart():
         ["spend", None, 90, 18, pytest.approx(3)],
         ["plan", "plus", 1, 0.3, pytest.approx(0.7 / np.sqrt(0.21))],
     ]
+
+
+@pytest.mark.parametrize("algorithm", ["agnes", "diana", "birch", "kmeans", "kmodes"])
+@pytest.mark.parametrize("far_row", [0, 7, -1])
+def test_one_far_row_leaves_the_other_clusters_their_centres(algorithm, far_row):
+    groups = np.arange(90) % 3
+    points = np.random.default_rng(0).normal(size=(90, 2)) + 30 * groups[:, None]
+    points[far_row], groups[far_row] = 1e18, 3
+    result = clustered(algorithm, points, k=4)
+    labels = labels_of(result)
+    assert partition(labels) == partition(groups)
+    means = np.array([points[labels == label].mean(axis=0) for label in range(4)])
+    assert centres_of(result) == pytest.approx(means)
+    assert result.summary["sse"] == pytest.approx(((points - means[labels]) ** 2).sum())

@@ -30,10 +30,31 @@ def agnes(points: Floats, metric: Metric, linkage: str, context: Context) -> Den
     if linkage == "single":
         return single_linkage(points, metric, context)
     if linkage in ("ward", "centroid"):
-        ends, squares = agglomerate(Centroids.of(points, np.ones(size), linkage), size, 1, context)
-        return Dendrogram.of_links(ends, np.sqrt(squares))
-    pairs = Pairs.of(points, metric, linkage, context.stage(0, 0.2))
-    return Dendrogram.of_links(*agglomerate(pairs, size, 1, context.stage(0.2, 1)))
+        ends = agglomerate(Centroids.of(points, np.ones(size), linkage), size, 1, context).ends
+        heights = _heights(points, ends, linkage == "ward")
+    else:
+        pairs = Pairs.of(points, metric, linkage, context.stage(0, 0.2))
+        ends, heights = agglomerate(pairs, size, 1, context.stage(0.2, 1))
+    # Only centroids can truly come nearer by merging. Elsewhere a fall is rounding among ties.
+    heights = heights if linkage == "centroid" else np.maximum.accumulate(heights)
+    return Dendrogram.of_links(ends, heights)
+
+
+@kernel
+def _heights(points: Floats, ends: Ints, is_ward: bool) -> Floats:
+    """Each mean is held as an offset from a member, so near-equal clusters keep all their gap."""
+    offsets, sizes, heights = np.zeros(points.shape), np.ones(len(points)), np.empty(len(ends))
+    for merge in range(len(ends)):
+        kept, gone, square = ends[merge, 0], ends[merge, 1], 0.0
+        share = sizes[gone] / (sizes[kept] + sizes[gone])
+        for column in range(points.shape[1]):
+            gap = points[gone, column] - points[kept, column]
+            gap += offsets[gone, column] - offsets[kept, column]
+            offsets[kept, column] += gap * share
+            square += gap * gap
+        heights[merge] = np.sqrt(2 * sizes[kept] * share * square if is_ward else square)
+        sizes[kept] += sizes[gone]
+    return heights
 
 
 class Centroids(NamedTuple):
@@ -48,8 +69,9 @@ class Centroids(NamedTuple):
 
     @classmethod
     def of(cls, means: Floats, sizes: Floats, linkage: str) -> "Centroids":
-        # Near the origin, so that a merged mean keeps its digits.
-        return cls._boxed(means - means[0], sizes.copy(), linkage == "ward")
+        # Nearer to zero a merged mean keeps more digits. Moved past it, a point would lose some.
+        origin = np.clip(0, means.min(axis=0), means.max(axis=0))
+        return cls._boxed(means - origin, sizes.copy(), linkage == "ward")
 
     @classmethod
     def _boxed(cls, means: Floats, sizes: Floats, is_ward: bool) -> "Centroids":

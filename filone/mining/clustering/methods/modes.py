@@ -11,7 +11,7 @@ from filone.mining.clustering.methods.lloyd import SPARE_ITERATIONS
 from filone.mining.clustering.methods.mismatches import Packed, Packing, measure, pack
 from filone.mining.clustering.params import Clustering
 from filone.mining.clustering.prototypes import prototypes
-from filone.mining.clustering.space import count_distinct
+from filone.mining.clustering.space import count_distinct, middle_of
 from filone.mining.compiled.kernel import inlined_kernel, kernel, lean_kernel
 from filone.mining.context import Context
 
@@ -45,7 +45,7 @@ class Modes:
         widths = [len(recipe.categories.get(name, "1")) for name in recipe.columns]
         self._starts = np.cumsum([0, *widths])
         self._packing = Packing.of(is_category, max(widths), self._gamma)
-        self._packed = pack(self._packing, self._points)
+        self._packed, self._origin = pack(self._packing, self._points), middle_of(self._points)
 
     def cluster(self, k: int | None, context: Context) -> Clustering:
         params, k = self._params, count_distinct(self._points, k or 1)
@@ -106,6 +106,7 @@ class Modes:
         for iteration in range(done, max(done, most) + SPARE_ITERATIONS):
             moves = _assign(
                 self._points,
+                self._origin,
                 self._packing,
                 self._packed,
                 centres,
@@ -119,7 +120,7 @@ class Modes:
             is_slow = tolerance and before - cost < tolerance * cost
             if sizes.all() and (not moves or is_slow or iteration >= most):
                 break
-            _recentre(centres, self._points[0], metric, self._starts, tallies, sizes)
+            _recentre(centres, self._origin, metric, self._starts, tallies, sizes)
             for empty in np.flatnonzero(sizes == 0):
                 centres[empty] = self._points[costs.argmax()]
                 np.minimum(costs, self._distances(centres[empty]), out=costs)
@@ -155,6 +156,7 @@ def _densities(points: Floats, categories: Ints, starts: Ints) -> Floats:
 @kernel
 def _assign(
     points: Floats,
+    origin: Floats,
     packing: Packing,
     packed: Packed,
     centres: Floats,
@@ -176,7 +178,7 @@ def _assign(
                 nearest[row] = winner + (centre - winner) * (distance < best)
                 least[row] = distance if distance < best else best
         moves += _move(
-            points, packing, starts, first, nearest[: len(least)], labels, tallies, sizes
+            points, origin, packing, starts, first, nearest[: len(least)], labels, tallies, sizes
         )
     return moves
 
@@ -184,6 +186,7 @@ def _assign(
 @lean_kernel
 def _move(
     points: Floats,
+    origin: Floats,
     packing: Packing,
     starts: Ints,
     first: int,
@@ -198,7 +201,7 @@ def _move(
             for cluster, sign in ((np.int64(labels[row]), -1), (new, 1)):
                 if cluster >= 0:
                     sizes[cluster] += sign
-                    _tally(points[row], points[0], packing, starts, tallies[cluster], sign)
+                    _tally(points[row], origin, packing, starts, tallies[cluster], sign)
             labels[row] = new
             moves += 1
     return moves

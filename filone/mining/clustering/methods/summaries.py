@@ -21,7 +21,7 @@ from filone.mining.clustering.methods.linkages import MEASURED_COLUMNS, Centroid
 from filone.mining.clustering.params import Clustering, occupied, renumbered
 from filone.mining.clustering.prototypes import prototypes
 from filone.mining.clustering.report.description import centres_column
-from filone.mining.clustering.space import Space, nearest_centres
+from filone.mining.clustering.space import Space, first_members, nearest_centres
 from filone.mining.context import Context, Parcel
 from filone.tables.table import Table
 
@@ -129,6 +129,7 @@ class Summaries:
 def _weighted_means(entries: Features, groups: Int32s) -> Floats:
     counts, means, _ = entries
     members = sparse.csc_array((counts, groups, np.arange(len(groups) + 1)))
-    sums = members @ (means - means[0])
-    centres: Floats = means[0] + sums / np.bincount(groups, counts)[:, None]
+    origins = means[first_members(groups, members.shape[0])]
+    sums = members @ (means - origins[groups])
+    centres: Floats = origins + sums / np.bincount(groups, counts)[:, None]
     return centres

@@ -18,7 +18,7 @@ from filone.mining.clustering.report.description import (
     profiles_table,
 )
 from filone.mining.clustering.report.scores import silhouette_of_points
-from filone.mining.clustering.space import blocks_of
+from filone.mining.clustering.space import blocks_of, first_members
 from filone.mining.compiled.kernel import kernel, summing_kernel
 from filone.mining.context import Context
 from filone.tables.table import Table
@@ -37,8 +37,9 @@ def describe_points(
         parts = context.threads.map(part, blocks)
         return [sum(each[1:], each[0]) for each in zip(*parts, strict=True)]
 
-    sizes, sums = summed(lambda rows: _offset_sums(points[rows], labels[rows], points[0], count))
-    means = points[0] + sums / np.maximum(sizes, 1)[:, None]
+    origins = points[first_members(labels, count)]
+    sizes, sums = summed(lambda rows: _offset_sums(points[rows], labels[rows], origins))
+    means = origins + sums / np.maximum(sizes, 1)[:, None]
     centres = means.copy() if clustering.centres is None else clustering.centres
     weights = is_number.astype(float)
     squares, reaches = summed(lambda rows: _scatter(points[rows], labels[rows], centres, weights))
@@ -144,16 +145,14 @@ def _davies_bouldin(by_column: Floats, metric: Metric, spreads: Floats) -> float
 
 
 @kernel
-def _offset_sums(
-    points: Floats, labels: Int32s, origin: Floats, clusters: int
-) -> tuple[Ints, Floats]:
-    sizes, sums = np.zeros(clusters, np.int64), np.zeros((clusters, len(origin)))
+def _offset_sums(points: Floats, labels: Int32s, origins: Floats) -> tuple[Ints, Floats]:
+    sizes, sums = np.zeros(len(origins), np.int64), np.zeros(origins.shape)
     for row in range(len(points)):
         label = labels[row]
         if label >= 0:
             sizes[label] += 1
-            for column in range(len(origin)):
-                sums[label, column] += points[row, column] - origin[column]
+            for column in range(points.shape[1]):
+                sums[label, column] += points[row, column] - origins[label, column]
     return sizes, sums
 
 
