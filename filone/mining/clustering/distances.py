@@ -89,10 +89,12 @@ def measure_from(point: Reals, by_column: Reals, first: int, metric: Metric, out
 
 
 @kernel
-def measure_block(points: Floats, by_column: Floats, metric: Metric, out: Floats) -> None:
-    """From some points to all. Each tile is copied, to serve them all from the nearest cache."""
+def measure_block(
+    points: Floats, by_column: Floats, start: int, metric: Metric, out: Floats
+) -> None:
+    """To all points from `start` on. Each tile is copied, to be read from the nearest cache."""
     tile, count = aligned_empty((len(by_column), WIDTH), np.float64), by_column.shape[1]
-    for first in range(0, count, WIDTH):
+    for first in range(start, count, WIDTH):
         size = min(WIDTH, count - first)
         for column in range(len(tile)):
             store(tile, column, load_part(by_column, column * count + first, size))

@@ -160,10 +160,11 @@ def _measure(
     is_weighted = sizes.max() > 1
 
     def measure(first: int) -> None:
-        rows = slice(first, first + BLOCK)
-        measure_block(points[rows], by_column, metric, between[rows])
+        rows, later = slice(first, first + BLOCK), slice(first + BLOCK, None)
+        measure_block(points[rows], by_column, first, metric, between[rows])
         if is_weighted:
-            between[rows] *= sizes[rows, None] * sizes
+            between[rows, first:] *= sizes[rows, None] * sizes[first:]
+        between[later, rows] = between[rows, later].T
 
     context.map(measure, range(0, len(points), BLOCK), "Measuring distances")
 

@@ -54,7 +54,7 @@ def _silhouette_sum(
     distances, total = np.empty((BLOCK, by_column.shape[1])), 0.0
     for start in range(0, len(points), BLOCK):
         block = points[start : start + BLOCK]
-        measure_block(block, by_column, metric, distances)
+        measure_block(block, by_column, 0, metric, distances)
         for row in range(len(block)):
             total += silhouette_of_row(distances[row], starts, first + start + row)
     return total
