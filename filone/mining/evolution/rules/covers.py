@@ -22,6 +22,7 @@ from filone.mining.evolution.rules.levels import MOST_CUTS
 
 COVER, SPARE, OWN, GOOD, BAD, LEFT, RIGHT, REACHING = range(8)  # a bench's bitsets
 FIRST_RULE = 8  # and after those, a cover for each rule
+BY_CLASS = 0.2  # the share of examples that are drawn evenly from the classes
 NO_ROW = -1
 
 
@@ -135,6 +136,18 @@ def any_row(rows: Ints, random: Generator) -> int:
         if passed < 0:
             return int(WORD * word + popcount(any_bit(rows[word], random) - 1))
     return NO_ROW
+
+
+@lean_kernel
+def any_example(grid: Grid, rows: Ints, random: Generator) -> int:
+    """Now and then its class is drawn first, or no rule would ever start from a rare one."""
+    if random.random() < BY_CLASS:
+        label = below(len(grid.class_starts) - 1, random)
+        start, stop = grid.class_starts[label], grid.class_starts[label + 1]
+        row = any_row(rows[start:stop], random)
+        if row != NO_ROW:
+            return int(WORD * start + row)
+    return any_row(rows, random)
 
 
 @lean_kernel

@@ -22,6 +22,9 @@ from filone.mining.evolution.rules.levels import (
 
 SAMPLE_ROWS = 30_000
 MINORITY_ROWS = 5_000  # outside the commonest class; a sample grows until it has as many
+CLASS_ROWS = 50  # of each class; it grows for that too, but only up to MOST_GROWTH times
+MOST_GROWTH = 10
+TOO_RARE = 5  # rows of a class; fewer would not pay for a rule
 MOST_COLUMNS = 200
 SET_BYTES = 1 << 26  # for all the bitsets; with more rows or columns there are fewer cuts
 FEWEST_CUTS = 14
@@ -130,8 +133,10 @@ def survey_of(training: Labelled, interest: Interest, context: Context) -> Surve
 
 
 def _sample(training: Labelled, seed: int) -> Labelled:
-    minority = max(len(training) - training.class_counts().max(), 1)
-    share = max(SAMPLE_ROWS / len(training), MINORITY_ROWS / minority)
+    counts, usual = training.class_counts(), SAMPLE_ROWS / len(training)
+    minority = max(len(training) - counts.max(), 1)
+    rarest = counts[counts >= TOO_RARE].min(initial=len(training))
+    share = max(usual, MINORITY_ROWS / minority, min(CLASS_ROWS / rarest, MOST_GROWTH * usual))
     if share >= 1:
         return training
     chosen = held_out(training.classes, share, np.random.default_rng([seed, 3]))

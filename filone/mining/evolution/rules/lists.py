@@ -17,7 +17,7 @@ from filone.mining.evolution.rules.covers import (
     RIGHT,
     SPARE,
     Bench,
-    any_row,
+    any_example,
     commonest,
     copy,
     count,
@@ -183,7 +183,7 @@ def seed_remedy(grid: Grid, length: int, rule: Ints, bench: Bench, random: Gener
     wrong = bench.sets[COVER]
     copy(grid.everyone, wrong)
     strike(bench.sets[RIGHT], wrong)
-    row = any_row(wrong, random)
+    row = any_example(grid, wrong, random)
     if row == NO_ROW:
         return NOWHERE
     index = 0

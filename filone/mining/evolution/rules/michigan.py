@@ -15,7 +15,7 @@ from filone.mining.evolution.rules.covers import (
     COVER,
     SPARE,
     Bench,
-    any_row,
+    any_example,
     commonest,
     count,
     count_class,
@@ -143,7 +143,7 @@ def _covering_list(
 @lean_kernel
 def _seed_each(left: Uncovered, rules: Ints, random: Generator) -> None:
     for index in range(len(rules)):
-        seed(left.grid, rules[index], any_row(left.rows, random), random)
+        seed(left.grid, rules[index], any_example(left.grid, left.rows, random), random)
 
 
 @lean_kernel
@@ -165,7 +165,7 @@ def _vary(
         stakes = any_stakes(criteria, any_boldness(random), False, random)
         is_new = random.random() < NEWCOMERS
         if is_new:
-            seed(grid, rule, any_row(left.rows, random), random)
+            seed(grid, rule, any_example(left.grid, left.rows, random), random)
         take_sides(grid, rule[-1], left.rows, bench)
         if is_new:
             grow(grid, rule, stakes, bench, random)

@@ -22,6 +22,7 @@ from tests.support.classifiers import (
     probes_for,
 )
 from tests.support.mining import rows_of
+from tests.support.rare import rare_beside_noise
 
 LEARNERS = {
     "michigan": ("ga_rules", {}),
@@ -210,6 +211,15 @@ def test_counts_are_of_all_rows_when_the_search_had_a_sample(monkeypatch):
     assert learned.summary["training_accuracy"] > 0.98
     for rule in learned.rules:
         assert rule | direct_counts(table, rule["class"], [rule["text"]]) == rule
+
+
+@pytest.mark.parametrize("learner", ["michigan", "gp"])
+def test_a_class_of_two_dozen_rows_in_a_long_table_mostly_gets_its_rule(learner):
+    found = 0
+    for seed in range(5):
+        table, rare = rare_beside_noise(100_000, 3.5, seed)
+        found += Learned(learner, table, seed=seed).classes(rare).count("rare") > 0.85 * len(rare)
+    assert found >= 4
 
 
 def test_of_too_many_columns_the_most_telling_are_used():
