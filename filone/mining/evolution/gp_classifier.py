@@ -72,6 +72,11 @@ class GpClassifierParams(Classifier, Crossing):
     tuning_rate: Rate = Field(
         1.0, description="The share of new programs whose constants are fitted to the rows."
     )
+    seeds: bool = Field(
+        True,
+        description="Whether the first generation of `binary_decomposition` and `static_range` "
+        "includes sums built a term at a time. Without tuning it never does.",
+    )
     sample: int | None = Field(
         None,
         ge=100,

@@ -22,6 +22,7 @@ LEAST_STRAIN = 1e-9
 class Focus(NamedTuple):
     whole: Judge
     labels: Int32s
+    classes: Int32s  # the user's, of which a label may stand for many
     bounds: Floats
     weights: Floats
     luck: Floats  # by row, in (0, 1]. It stays, so that a sample holds every smaller one
@@ -30,13 +31,20 @@ class Focus(NamedTuple):
 
     @classmethod
     def of(
-        cls, whole: Judge, labels: Int32s, weights: Floats, bounds: Floats, random: Generator
+        cls,
+        whole: Judge,
+        labels: Int32s,
+        classes: Int32s,
+        weights: Floats,
+        bounds: Floats,
+        random: Generator,
     ) -> "Focus":
         """Until a program leads it, a row is as hard as its class is rare."""
-        counts, shares = np.bincount(labels), np.bincount(labels, weights) / weights.sum()
-        claims = (weights / weights.sum() + 1 / (np.count_nonzero(counts) * counts[labels])) / 2
+        shares = np.bincount(labels, weights) / weights.sum()
+        by_class = np.maximum(_rarities(labels), _rarities(classes) / 2) / len(labels)
+        claims, luck = (weights / weights.sum() + by_class) / 2, 1 - random.random(len(labels))
         strains = weights * (1 - shares[labels]).clip(LEAST_STRAIN)
-        return cls(whole, labels, bounds, weights, 1 - random.random(len(labels)), claims, strains)
+        return cls(whole, labels, classes, bounds, weights, luck, claims, strains)
 
     def led_by(self, program: Nodes) -> "Focus":
         strains = np.abs(self.whole.bends(program)[:, 0]).ravel()[: len(self.labels)]
@@ -52,6 +60,12 @@ class Focus(NamedTuple):
         rows = np.flatnonzero(priorities > bar)
         return rows, self.weights[rows] * np.maximum(bar / shares[rows], 1)
 
+    def examples(self, count: int) -> Ints:
+        """Places in that sample. A rare class's are repeated, so that thresholds fall near it."""
+        rows, _ = self.chosen(count)
+        times = np.minimum(_rarities(self.classes)[rows], _rarities(self.classes[rows]))
+        return np.arange(len(rows)).repeat(times.astype(np.int64).clip(1))
+
     def judge(self, count: int) -> Judge:
         """Its rows weigh as much as a table that is as noisy, so that a node must beat chance."""
         if count >= len(self.labels):
@@ -65,3 +79,10 @@ class Focus(NamedTuple):
             rows=search_rows(tiles, self.labels[rows], weights / noise, self.bounds),
             price=max(self.whole.price / noise, min(self.whole.price, CHANCE)),
         )
+
+
+def _rarities(classes: Int32s) -> Floats:
+    """By row, how many times its class would have to grow to have an even share."""
+    counts = np.bincount(classes)
+    rarities: Floats = len(classes) / np.count_nonzero(counts) / counts.clip(1)
+    return rarities[classes]

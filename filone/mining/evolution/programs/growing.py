@@ -27,7 +27,7 @@ class Grammar(NamedTuple):
     root: int  # its type
     max_depth: int
     rows: Tiles  # thresholds and categories are drawn from them
-    row_count: int
+    examples: Ints  # the rows to draw, each as often as it is listed
     columns: Ints  # those worth using
     is_category: Bools
     zeros: Floats  # by column, the offset that undoes its centring
@@ -47,7 +47,7 @@ def write(program: Nodes, at: int, op: int, index: int, weight: float, offset: f
 
 @lean_kernel
 def draw_value(grammar: Grammar, column: int, random: Generator) -> float:
-    row = draw(random, grammar.row_count)
+    row = grammar.examples[draw(random, len(grammar.examples))]
     return np.float64(grammar.rows[row // TILE, column, row % TILE])
 
 

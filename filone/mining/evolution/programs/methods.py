@@ -36,7 +36,8 @@ def binary_decomposition(breeder: Breeder) -> Solution:
             share=(number / count, (number + 1) / count),
         )
         winner = breeder.evolve(task).polished(_by_range(np.zeros(1), np.arange(2, dtype=np.int32)))
-        return winner.delivered, chain.calibration(winner.outputs(), *winner.sample[1:])
+        _, labels, weights, _ = winner.sample
+        return winner.delivered, chain.calibration(winner.outputs(), labels, weights)
 
     links = breeder.map(link, count)
     slopes = np.array([slope for _, slope in links])
@@ -118,7 +119,7 @@ def _by_range(cuts: Floats, classes: Int32s) -> Callable[[Floats], Int32s]:
 
 def _slots(winner: Winner) -> tuple[Floats, Int32s]:
     """As the search filled them, from half of the rows. Neighbours of one class are joined."""
-    _, labels, weights = winner.sample
+    _, labels, weights, _ = winner.sample
     edges = np.arange(0.5 - losses.REACH, losses.REACH, dtype=float)
     half = slice((len(labels) + 1) // 2)
     slots = edges.searchsorted(winner.outputs()[half], side="right")

@@ -21,6 +21,8 @@ from filone.mining.evolution.programs.tuning import find_constants
 BLUR = 1e-6  # of float32, relative
 DRIFT = 0.01  # the most that one edit may move the outputs on average, for their size
 SLACK = 1.005  # times as many errors, after all edits
+#: A rare class counts for nothing in those two, so each class has limits of its own.
+CLASS_DRIFT, CLASS_SLACK = 0.05, 0.02  # the latter is a share of its rows
 DIGITS = range(2, 17)
 
 
@@ -28,6 +30,7 @@ class Sample(NamedTuple):
     values: Floats  # by column and row, in the user's units
     labels: Int32s
     weights: Floats
+    classes: Int32s  # the user's, of which a label may stand for many
 
 
 def in_user_units(winner: Nodes, columns: Columns, unit: float, origin: float) -> Nodes:
@@ -109,6 +112,8 @@ class Polisher:
         self._sample, self._outputs, self._read = sample, outputs, read
         self._unit, self._origin = unit, origin
         self._tiles = tiled(sample.values, np.float64)
+        self._class_rows = np.bincount(sample.classes)
+        self._class_weights = np.bincount(sample.classes, sample.weights)
 
     def polished(self, program: Nodes, columns: Columns, max_size: int) -> Nodes:
         self._answers, self._errors = self._outcome(program)
@@ -150,16 +155,24 @@ class Polisher:
         answers, errors = self._outcome(program)
         with np.errstate(invalid="ignore", over="ignore"):
             sizes = self._unit + np.abs(self._answers - self._origin) / 2
-            moved = np.fmin(np.abs(answers - self._answers) / sizes, 1).mean()
-        if moved > DRIFT or errors > self._errors * SLACK:
+            moved = np.fmin(np.abs(answers - self._answers) / sizes, 1)
+        drifts = np.bincount(self._sample.classes, moved)
+        if (
+            moved.mean() > DRIFT
+            or errors.sum() > self._errors.sum() * SLACK
+            or (drifts > CLASS_DRIFT * self._class_rows).any()
+            or (errors > self._errors + CLASS_SLACK * self._class_weights).any()
+        ):
             return False
         self._answers = answers
         return True
 
-    def _outcome(self, program: Nodes) -> tuple[Floats, float]:
-        """Its number or label for each row, and the share of them that it gets wrong."""
-        _, labels, weights = self._sample
+    def _outcome(self, program: Nodes) -> tuple[Floats, Floats]:
+        """Its number or label for each row, and by class the weight of those that it gets wrong."""
+        _, labels, weights, classes = self._sample
         outputs = evaluate(program, self._tiles, len(labels), self._outputs)
         predicted = self._read(outputs)
         answers = outputs[0] if self._outputs == 1 else predicted.astype(float)
-        return answers, float(weights[predicted != labels].sum() / weights.sum())
+        wrong = np.flatnonzero(predicted != labels)
+        errors = np.bincount(classes[wrong], weights[wrong], len(self._class_rows))
+        return answers, errors.astype(float)

@@ -112,10 +112,12 @@ class Breeder:
         weights, habits = task.pool.weights[: len(task.labels)], self._habits(task)
         rows = search_rows(task.pool.tiles, task.labels, weights, task.bounds)
         whole = Judge(rows, task.root, task.measure, len(task.bounds), self.params.parsimony)
-        focus = Focus.of(whole, task.labels, weights, task.bounds, random)
+        classes = task.pool.labels[: len(task.labels)]
+        focus = Focus.of(whole, task.labels, classes, weights, task.bounds, random)
         seeds, focus = self._seeds(task, focus, habits.max_size, random)
         few, many = focus.judge(self._searched), focus.judge(WIDEST * self._searched)
-        species = Programs(few, self._grammar(task, few), habits, seeds, self._context.threads)
+        grammar = self._grammar(task, few, focus.examples(self._searched))
+        species = Programs(few, grammar, habits, seeds, self._context.threads)
         best, last = self.evolution.run(species, task.number, task.share)
         self.mean_sizes.append(float(last.size.mean()))
         finalists = [programs_of(best.genomes)]
@@ -129,12 +131,13 @@ class Breeder:
         self, task: Task, focus: Focus, max_size: int, random: Generator
     ) -> tuple[Nodes, Focus]:
         """The best first, if the task takes any; and a focus on the rows that it finds hard."""
-        seeds = first_rung(max_size)
-        if not (self.params.tuning_rate and task.root == nodes.NUMBER and focus.whole.takes_steps):
+        seeds, is_wanted = first_rung(max_size), self.params.seeds and self.params.tuning_rate
+        if not (is_wanted and task.root == nodes.NUMBER and focus.whole.takes_steps):
             return seeds[:0], focus
         for size in (min(PILOT_SIZE, max_size), max_size):
             judge = focus.judge(self._wider)
-            seeds = climb(seeds, size, judge, self._grammar(task, judge), random)
+            grammar = self._grammar(task, judge, focus.examples(self._wider))
+            seeds = climb(seeds, size, judge, grammar, random)
             focus = focus.led_by(seeds[0])
         return seeds, focus
 
@@ -145,11 +148,11 @@ class Breeder:
         depth = min(params.initial_depth, params.max_depth)
         return Habits(max_size, depth, params.mutation_rate, params.tuning_rate)
 
-    def _grammar(self, task: Task, judge: Judge) -> Grammar:
+    def _grammar(self, task: Task, judge: Judge, examples: Ints) -> Grammar:
         columns = task.pool.columns
         varied = np.flatnonzero(columns.spreads)
         return Grammar(
-            *(task.root, self.params.max_depth, judge.rows.columns, judge.rows.number),
+            *(task.root, self.params.max_depth, judge.rows.columns, examples),
             varied if len(varied) else np.zeros(1, np.int64),
             columns.is_category,
             columns.zeros(),
@@ -163,6 +166,6 @@ class Breeder:
         program = in_user_units(nodes.narrowed(program, read), columns, task.unit, task.origin)
         return Winner(
             *(task, read, snapped(program, columns, values)),
-            *(Sample(values, task.labels[places], weights), columns),
+            *(Sample(values, task.labels[places], weights, task.pool.labels[places]), columns),
             self.params.size_limit(len(task.bounds)),
         )

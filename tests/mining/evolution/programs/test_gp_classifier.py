@@ -17,6 +17,7 @@ from filone.mining.evolution.gp_classifier import ALGORITHM, Method
 from tests.support.classifiers import NO_EVALUATION, evaluate, labelled_tables
 from tests.support.formulas import follow
 from tests.support.mining import rows_of
+from tests.support.rare import rare_beside_noise
 
 METHODS = get_args(Method)
 each_method = pytest.mark.parametrize("method", METHODS)
@@ -181,6 +182,23 @@ def test_a_rare_class_survives_sampling():
     result = fit(pa.table({"x": x, "y": x > 3.2}), sample=1000, **QUICK)
     said = np.array([each["class"] for each in predict(result, pa.table({"x": x}))])
     assert said[x > 3.2].mean() > 0.7 and not said[x < 2.8].any()
+
+
+@pytest.mark.parametrize("method", ["binary_decomposition", "static_range", "class_enumeration"])
+@pytest.mark.parametrize("seed", range(2))
+def test_a_rare_class_is_kept_beside_classes_that_overlap(method, seed):
+    """All its rows together are a hundredth of the errors that no model can avoid."""
+    table, rare = rare_beside_noise(100_000, 3.1, seed)
+    result = fit(table, method=method, seed=seed, generations=30)
+    assert np.mean([each["class"] == "rare" for each in predict(result, rare)]) > 0.85
+
+
+@pytest.mark.parametrize("params", [{"seeds": False}, {"tuning_rate": 0}])
+def test_seeds_can_be_turned_off(params):
+    """Two small random programs cannot do what a sum of several terms does."""
+    table, tiny = planted(1000, 0), {"population": 2, "generations": 1, "initial_depth": 1}
+    seeded, plain = (fit(table, **tiny, **more).summary for more in ({}, params))
+    assert seeded["training_accuracy"] > 0.95 > 0.85 > plain["training_accuracy"]
 
 
 @pytest.mark.parametrize(

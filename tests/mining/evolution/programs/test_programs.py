@@ -42,7 +42,7 @@ def rows_from(values, labels, bounds):
 
 def grammar_of(root, rows, max_depth=17):
     columns = np.arange(4)
-    drawn = rows.columns, rows.number
+    drawn = rows.columns, np.arange(rows.number)
     return Grammar(root, max_depth, *drawn, columns, columns == 3, np.ones(4), np.arange(CLASSES))
 
 
@@ -372,7 +372,7 @@ def test_a_focused_sample_favours_hard_rows_and_stands_for_all():
     )
     is_missed, estimates = (odds > 0) != labels, []
     for random in map(np.random.default_rng, range(40)):
-        focus = Focus.of(judge, labels, np.ones(20_000), SIGNS, random).led_by(program)
+        focus = Focus.of(judge, labels, labels, np.ones(20_000), SIGNS, random).led_by(program)
         rows, weights = focus.chosen(500)
         assert len(rows) == 500 and set(rows) < set(focus.chosen(2000)[0])
         assert is_missed[rows].mean() > 2 * is_missed.mean()
