@@ -18,7 +18,7 @@ from filone.cli.pairs import JobWriter
 from filone.errors import InvalidError
 from filone.jobs import SPEC_MODELS
 from tests.support.relay import stranger
-from tests.support.service import FILONE, environment, noise_csv, until
+from tests.support.service import FILONE, environment, noise_csv, running, until
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 RECEIPTS, CUSTOMERS = EXAMPLES / "receipts.csv", EXAMPLES / "customers.csv"
@@ -264,7 +264,7 @@ def test_a_temporary_service_leaves_nothing_behind(service, tmp_path, ending):
     redis, jobs = service.part("api").environ()["FILONE_REDIS_URL"], service.get("/v1/jobs").text
     with stranger() as other:
         settings = environment(local_url=other.url, api_key="secret", redis_url=redis)
-        with subprocess.Popen(
+        with running(
             [*FILONE, "run", "-", *words],
             env=settings | {"TMPDIR": str(tmp_path)},
             stdin=subprocess.PIPE,
@@ -276,12 +276,14 @@ def test_a_temporary_service_leaves_nothing_behind(service, tmp_path, ending):
             if ending == signal.SIGINT:
                 process.stdin.write(data)
                 process.stdin.close()
-                until(lambda: any(b"ds_" in f.read_bytes() for f in tmp_path.rglob("*.aof")))
+                logs = "*/filone-store/appendonlydir/*.aof"  # other folders come and go
+                until(lambda: any(b"ds_" in log.read_bytes() for log in tmp_path.glob(logs)))
             family = command.children(recursive=True)
             if ending == "success":
                 assert json.loads(process.communicate(data)[0])["table"]["rows"]
             else:
                 process.send_signal(ending)
+                process.wait(30)
     assert process.returncode == {"success": 0, signal.SIGINT: 130}.get(ending, -signal.SIGKILL)
     until(lambda: not any(map(is_alive, family)), 30 if ending == signal.SIGKILL else 1)
     assert list(tmp_path.iterdir()) == [] and service.get("/v1/jobs").text == jobs
