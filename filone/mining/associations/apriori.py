@@ -55,7 +55,8 @@ ALGORITHM = Algorithm(
     examples=[
         {"min_support": 0.3, "min_confidence": 0.7},
         {"min_count": 1, "method": "hash", "itemsets": "closed", "measures": ["p_value"]},
-        {"min_count": 2, "method": "partition", "partitions": 2},
+        {"min_count": 2, "method": "partition"},
+        {"min_count": 2, "partitions": 2},
         {"min_count": 2, "itemsets": "closed", "rules": False},
     ],
     predictor=recommender,

@@ -74,6 +74,7 @@ def _cleanest(runs: list[Run], stages: Sequence[float | None], context: Context)
         return first
     distinct = distinct_rows(points)[0]
     distinct = distinct[:: max(len(distinct) // max(GRAPH_ROWS, ROWS_PER_CLUSTER * k), 1)]
+    distinct = np.ascontiguousarray(distinct)  # a strided view would compile kernels anew
     graph, kept = Graph.of(neighbourhood(distinct, k, context.for_part()), k)
     space = Space(distinct[kept], context.threads)
 
