@@ -1,5 +1,6 @@
 """Every race, on every generated shape at three sizes. It ends with the ratios and the misses.
 
+The algorithms that are quadratic or worse take a tenth of the rows, but at least 200.
 ONLY=agnes,k_means picks races, and SHAPES=wide,skewed picks shapes.
 """
 
