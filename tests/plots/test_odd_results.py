@@ -15,7 +15,8 @@ from filone.report.page import report
 from tests.support.mining import basket_table
 from tests.support.plots import blobs, finished, texts_of
 
-pytestmark = pytest.mark.filterwarnings("error")
+# A socket that an earlier test left open may be collected during one of these.
+pytestmark = pytest.mark.filterwarnings("error", "ignore::ResourceWarning")
 
 XY = {"columns": ["x0", "x1"]}
 CLASSED = XY | {"target": "class"}
