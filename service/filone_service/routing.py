@@ -72,7 +72,7 @@ class Call(Request):
         while (piece := await self.in_thread(lambda: next(pieces, None))) is not None:
             yield piece
 
-    async def stream_within(self, setting: str) -> AsyncIterator[bytes]:
+    def stream_within(self, setting: str) -> AsyncIterator[bytes]:
         """The body, refused as soon as it is known to exceed that setting's megabytes."""
         limit = getattr(self.settings, setting)
         refusal = TooLargeError(
@@ -81,12 +81,7 @@ class Call(Request):
         )
         if int(self.headers.get("content-length", 0)) > limit * MB:
             raise refusal
-        size = 0
-        async for piece in self.stream():
-            size += len(piece)
-            if size > limit * MB:
-                raise refusal
-            yield piece
+        return _within(self.stream(), limit * MB, refusal)
 
     async def read_spec(self, field: Any) -> None:
         """FastAPI would validate on the event loop, but it lets a finished model through."""
@@ -111,6 +106,17 @@ class Call(Request):
     def link(self, **changes: Any) -> str:
         """This request's URL, with some query parameters changed."""
         return str(self.url.include_query_params(**changes))
+
+
+async def _within(
+    pieces: AsyncIterator[bytes], most: int, refusal: Exception
+) -> AsyncIterator[bytes]:
+    size = 0
+    async for piece in pieces:
+        size += len(piece)
+        if size > most:
+            raise refusal
+        yield piece
 
 
 def _nests_deeper(json: bytes, most: int) -> bool:
