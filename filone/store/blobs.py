@@ -31,7 +31,7 @@ class Chunks:
 
     #: A result's last chunks, below this size, are written by its commit, which spares a small
     #: job two waits for the disk. Another store would make it 1.
-    COMMITTED_BYTES = 64 << 10
+    COMMITTED_BYTES = 512 << 10
 
     def __init__(self, connection: Connection) -> None:
         self._redis = connection.redis
