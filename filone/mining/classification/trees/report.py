@@ -24,7 +24,7 @@ from filone.mining.classification.trees.tree import BELOW
 from filone.mining.classification.wording import joined, quoted
 from filone.tables.table import Layout, Table
 
-RULES_A_CHUNK = 2048
+CONDITIONS_A_CHUNK = 1 << 14  # about a megabyte
 DEEPEST_INDENT = 32  # a deeper line gives its depth as a number
 SUMMARY_TEXT_BYTES = 4000
 
@@ -73,10 +73,12 @@ class _Report:
         opening = "IF " if self.condition_count else "IF always"
         name, leaves = quoted(self._target.name), np.flatnonzero(self._is_leaf)
         endings = pa.array([f" THEN {name} = {quoted(label)}" for label in self._target.labels])
+        _, firsts = np.unique(self._paths.starts[:-1] // CONDITIONS_A_CHUNK, return_index=True)
+        sizes = np.diff(firsts, append=len(leaves))
 
         def chunk(index: int) -> pa.RecordBatch:
-            first = index * RULES_A_CHUNK
-            nodes = leaves[first : first + RULES_A_CHUNK]
+            first = firsts[index]
+            nodes = leaves[first : first + sizes[index]]
             starts = self._paths.starts[first : first + len(nodes) + 1]
             parts = pa.array(self._paths.nodes[starts[0] : starts[-1]])
             offsets = pa.array((starts - starts[0]).astype(np.int32))
@@ -94,7 +96,6 @@ class _Report:
             )
             return pa.record_batch(list(columns), _RULE_COLUMNS)
 
-        sizes = np.diff([*range(0, len(leaves), RULES_A_CHUNK), len(leaves)])
         return Table(Layout(sizes=sizes.tolist(), columns=_RULE_COLUMNS), chunk)
 
     def nodes(self, scores: SplitScores) -> pa.Table:
