@@ -20,7 +20,8 @@ from filone.mining.compiled.buffers import grown
 from filone.mining.compiled.kernel import kernel
 
 FEWEST_BITS, MOST_BITS = 10, 21  # of a bucket's number
-WORTHWHILE_TRIM = 0.2  # trimming stops once it removes less than this share of the occurrences
+WORTHWHILE_TRIM = 0.2  # trimming stops once it would remove less than this share of the occurrences
+TRIAL_BASKETS = 2000  # on which that is estimated
 
 
 class Hashing(Levelwise):
@@ -28,14 +29,12 @@ class Hashing(Levelwise):
 
     def _pairs(self, items: Ints) -> tuple[Level, int, int]:
         """A pair is counted only if its bucket, which holds its count and others', is frequent."""
-        is_needed = self._baskets.counts[: items[-1] + 1] >= self._min_count
-        self._trim(is_needed[:0], is_needed, FEWEST_BITS, 0)  # rare items would only fill buckets
-        baskets, threads = self._baskets, self._context.threads
-        lengths = np.diff(baskets.offsets)
-        pairs, kinds = int(lengths @ lengths) // 2, len(baskets.names) ** 2
-        bits = _bits_for(min(16 * pairs // self._min_count, 4 * kinds))
+        baskets, threads, end = self._baskets, self._context.threads, int(items[-1]) + 1
+        lengths, share = np.diff(baskets.offsets), baskets.counts[:end].sum() / len(baskets.items)
+        pairs = int(lengths @ lengths * share**2) // 2  # roughly, since rare items are left out
+        bits = _bits_for(min(16 * pairs // self._min_count, 4 * end**2))
         buckets = threads.map(
-            lambda part: _fill_buckets(baskets.offsets[part], baskets.items, bits), self._parts()
+            lambda part: _fill_buckets(*self._bounds(part), baskets.items, end, bits), self._parts()
         )
         least = self._min_count
         is_frequent = (
@@ -58,38 +57,41 @@ class Hashing(Levelwise):
 
     def _after_pass(self, level: Level) -> None:
         """To be in a frequent itemset one longer, an item needs as many partners as this length."""
-        if self._is_trimming:
-            length, heads = level.rows.shape[1], len(self._database.counts)
-            bits = _bits_for(16 * min(level.rows.size * length, heads**2))
-            before = len(self._baskets.items)
-            self._trim(*_partners(level.rows, bits, heads), bits, length)
-            self._is_trimming = len(self._baskets.items) < (1 - WORTHWHILE_TRIM) * before
-
-    def _trim(self, partners: Bools, needed: Bools, bits: int, least: int) -> None:
-        old = self._baskets
-        parts = self._context.threads.map(
-            lambda part: _trimmed(old.offsets[part], old.items, partners, needed, bits, least),
-            self._parts(),
-        )
-        lengths, items, counts = zip(*parts, strict=True)
-        if least and sum(map(len, items)) == len(old.items):
+        if not self._is_trimming:
             return
-        offsets = np.concatenate([[0], *lengths]).cumsum()
-        self._baskets = Baskets(
-            len(offsets) - 1,
-            old.names[: len(needed)],
-            np.sum(counts, axis=0),
-            offsets=offsets,
-            items=np.concatenate(items),
-        )
-        self._database = Database.of(self._baskets, self._min_count, heads=len(needed))
+        old, length, heads = self._baskets, level.rows.shape[1], len(self._database.counts)
+        bits = _bits_for(16 * min(level.rows.size * length, heads**2))
+        partners, needed = _partners(level.rows, bits, heads)
+
+        def trim(part: slice) -> tuple[Ints, Int32s, Ints]:
+            return _trimmed(*self._bounds(part), old.items, partners, needed, bits, length)
+
+        trial = slice(0, None, old.size // TRIAL_BASKETS + 1)
+        before = np.diff(old.offsets)[trial].sum()
+        self._is_trimming = len(trim(trial)[1]) < (1 - WORTHWHILE_TRIM) * before
+        if self._is_trimming:
+            lengths, items, counts = zip(
+                *self._context.threads.map(trim, self._parts()), strict=True
+            )
+            offsets = np.concatenate([[0], *lengths]).cumsum()
+            self._baskets = Baskets(
+                len(offsets) - 1,
+                old.names[:heads],
+                np.sum(counts, axis=0),
+                offsets=offsets,
+                items=np.concatenate(items),
+            )
+            self._database = Database.of(self._baskets, self._min_count, heads=heads)
 
     def _parts(self) -> list[slice]:
-        """Of the baskets' offsets, one for each thread."""
-        ends = np.linspace(0, self._baskets.size, min(self._context.threads.count, 4) + 1).astype(
-            int
-        )
-        return [slice(start, stop + 1) for start, stop in pairwise(ends)]
+        """Of the baskets, one for each thread."""
+        ends = np.linspace(0, self._baskets.size, min(self._context.threads.count, 4) + 1)
+        return [slice(start, stop) for start, stop in pairwise(ends.astype(int))]
+
+    def _bounds(self, part: slice) -> tuple[Ints, Ints]:
+        """Where the items of these baskets start and stop."""
+        offsets = self._baskets.offsets
+        return np.ascontiguousarray(offsets[:-1][part]), np.ascontiguousarray(offsets[1:][part])
 
 
 def _bits_for(buckets: int) -> int:
@@ -104,13 +106,17 @@ def _bucket(rarer: int, commoner: int, bits: int) -> np.uint64:
 
 
 @kernel
-def _fill_buckets(offsets: Ints, items: Int32s, bits: int) -> NDArray[np.uint32]:
-    """A full bucket stays full: all that matters is whether it is frequent."""
+def _fill_buckets(
+    starts: Ints, stops: Ints, items: Int32s, end: int, bits: int
+) -> NDArray[np.uint32]:
+    """With the pairs of items below `end`. A full bucket stays full, and so frequent."""
     buckets = np.zeros(1 << bits, np.uint32)
-    for basket in range(len(offsets) - 1):
-        held = items[offsets[basket] : offsets[basket + 1]]
+    for basket in range(len(starts)):
+        held = items[starts[basket] : stops[basket]]
         for place in range(len(held)):
             rarer = held[place]
+            if rarer >= end:
+                break
             for earlier in range(place):
                 bucket = _bucket(rarer, held[earlier], bits)
                 buckets[bucket] += buckets[bucket] < 0xFFFFFFFF
@@ -147,14 +153,14 @@ def _partners(rows: Int32s, bits: int, items: int) -> tuple[Bools, Bools]:
 
 @kernel
 def _trimmed(
-    offsets: Ints, items: Int32s, partners: Bools, needed: Bools, bits: int, least: int
+    starts: Ints, stops: Ints, items: Int32s, partners: Bools, needed: Bools, bits: int, least: int
 ) -> tuple[Ints, Int32s, Ints]:
     """The needed items with `least` partners, in baskets that keep more: lengths, items, counts."""
-    lengths, kept = np.empty(len(offsets), np.int64), np.empty(offsets[-1] - offsets[0], np.int32)
+    lengths, kept = np.empty(len(starts), np.int64), np.empty(stops.sum() - starts.sum(), np.int32)
     counts, baskets, filled, one = np.zeros(len(needed), np.int64), 0, np.uint64(0), np.uint64(1)
-    for basket in range(len(offsets) - 1):
-        start = stop = np.uint64(offsets[basket])
-        while stop < np.uint64(offsets[basket + 1]) and items[stop] < len(needed):
+    for basket in range(len(starts)):
+        start = stop = np.uint64(starts[basket])
+        while stop < np.uint64(stops[basket]) and items[stop] < len(needed):
             stop += one
         end = filled
         for place in range(start, stop):
@@ -166,7 +172,7 @@ def _trimmed(
                 other += one
             kept[end] = item
             end += np.uint64(is_needed & (found == least))
-        if np.int64(end - filled) > max(least, 1):
+        if np.int64(end - filled) > least:
             for place in range(filled, end):
                 counts[np.uint32(kept[place])] += 1
             lengths[baskets], baskets, filled = end - filled, baskets + 1, end
