@@ -21,6 +21,13 @@ RECONNECT_SECONDS = 0.1
 REPLACE_SECONDS = 0.2  # left to itself, Celery can take five seconds to replace a dead child
 
 
+def track_dying_children_anew(pool: Any) -> None:
+    """Celery leaves None for the pipe of a child that is dying, and trips on it on reconnecting."""
+    for child in pool._pool:
+        if getattr(child, "_sentinel_poll", 0) is None:
+            del child._sentinel_poll
+
+
 def housekeeping_step(crew: Crew, kernels: Kernels) -> type:
     """Chores run on Celery's own timer, since a thread could hold a lock across a fork."""
     connection = Connection(crew.settings)
@@ -45,6 +52,7 @@ def housekeeping_step(crew: Crew, kernels: Kernels) -> type:
         timers: tuple[Any, ...] = ()
 
         def start(self, consumer: Any) -> None:
+            track_dying_children_anew(consumer.pool._pool)
             reap(consumer)
             self.timers = (
                 consumer.timer.call_repeatedly(REAP_SECONDS, reap, (consumer,)),

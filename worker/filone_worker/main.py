@@ -12,6 +12,7 @@ from celery import signals
 from celery.exceptions import SecurityWarning
 from celery.utils.log import current_process_index
 
+from filone.errors import FiloneError
 from filone.settings import Settings
 from filone.store.broker import TASK, celery_app
 from filone_worker.crew import Crew
@@ -53,6 +54,8 @@ def run_worker(settings: Settings) -> None:
         ).start()
     finally:
         kernels.stop_compiling()
+    if not crew.is_stopping:  # Celery returns from a fault too
+        raise FiloneError("The worker met a fault; its log has the details.")
 
 
 def _die_first_when_memory_runs_out() -> None:
