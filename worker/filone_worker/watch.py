@@ -70,7 +70,7 @@ class Watch:
 
     def progress(self, fraction: float, message: str) -> None:
         """Cheap enough for inner loops: the next heartbeat carries the latest."""
-        self._progress = Progress(max(min(fraction, ALMOST), self._progress.fraction), message)
+        self._progress = Progress(fraction, message)
 
     def note_fitness(self, fitness: Fitness) -> None:
         self.fitness = Fitness(int(fitness.generation), float(fitness.best), float(fitness.mean))
@@ -121,7 +121,9 @@ class Watch:
         self._renewed = now
         # Reports thin out as a job ages, so that its log of events stays short.
         is_due = now - self._reported >= (now - self._started) / 50
-        latest = self._progress._replace(fitness=self.fitness)
+        fraction, message, _ = self._progress
+        # Kept from falling here, in the one thread that sends it: many threads report it.
+        latest = Progress(max(min(fraction, ALMOST), self._sent.fraction), message, self.fitness)
         news = latest if is_due and latest != self._sent else None
         if news:
             self._sent, self._reported = news, now
