@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from filone.data.dataset import ColumnType
+from filone.data.dataset import PADDING, ColumnType
 from filone.data.readers.delimited import rectangle
 from filone.data.readers.intake import BLOCK_CELLS, Grid, Intake, PlainTypes, quoted
 from filone.data.readers.plain import Dialect, is_long, plain_blocks
@@ -101,20 +101,29 @@ def _is_csv(text: bytes, block: pa.RecordBatch) -> bool:
 def _blocks(
     span: Span, attributes: list[Attribute], types: PlainTypes | None = None
 ) -> Iterator[pa.RecordBatch]:
-    span = yield from plain_blocks(span, Dialect(",", "?", _is_csv), len(attributes), types)
-    step = max(1, BLOCK_CELLS // len(attributes))
-    for texts, numbers in _data_lines(span):
+    width = len(attributes)
+    rest = yield from plain_blocks(span, Dialect(",", "?", _is_csv), width, types)
+    step = max(1, BLOCK_CELLS // width)
+    delimiter = "," if rest.start > span.start or width == 1 else None  # the first dense row's
+    for texts, numbers in _data_lines(rest):
         # A file may mix both forms, so each run of one form is a block.
         sparse = np.asarray(_is_sparse(Lines(texts, numbers)))
         starts = sorted({*range(0, len(texts), step), *(np.flatnonzero(np.diff(sparse)) + 1)})
         for start, end in zip(starts, [*starts[1:], len(texts)], strict=False):
             lines = Lines(texts[start:end], numbers[start:end])
-            yield _sparse(lines, attributes) if sparse[start] else _dense(lines, len(attributes))
+            if sparse[start]:
+                yield _sparse(lines, attributes)
+            else:
+                delimiter = delimiter or _delimiter_of(lines.texts[0].as_py())
+                yield _dense(lines, delimiter, width)
 
 
-def _dense(lines: Lines, width: int) -> pa.RecordBatch:
-    first = re.sub(_QUOTED, "", lines.texts[0].as_py())
-    rows = split(lines.texts, "," if "," in first or width == 1 else " ", QUOTES)
+def _delimiter_of(line: str) -> str:
+    return "," if "," in re.sub(_QUOTED, "", line) else " "
+
+
+def _dense(lines: Lines, delimiter: str, width: int) -> pa.RecordBatch:
+    rows = split(lines.texts, delimiter, QUOTES)
     return rectangle(pa.ListArray.from_arrays(rows.offsets, _known(rows.values)), lines, width)
 
 
@@ -138,7 +147,7 @@ def _sparse(lines: Lines, attributes: list[Attribute]) -> pa.RecordBatch:
 
 
 def _known(cells: pa.StringArray) -> pa.StringArray:
-    return pc.if_else(pc.equal(pc.ascii_trim_whitespace(cells), "?"), None, cells)
+    return pc.if_else(pc.equal(pc.utf8_trim(cells, PADDING), "?"), None, cells)
 
 
 def _require(sound: pa.BooleanArray | np.ndarray, lines: Lines) -> None:

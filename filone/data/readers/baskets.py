@@ -4,10 +4,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from filone.data.dataset import ITEMS
+from filone.data.dataset import ITEMS, PADDING
 from filone.data.readers.intake import Baskets, Intake, Sink, no_rows
 from filone.data.readers.spool import Spool, in_parallel
-from filone.data.readers.text import tidy
+from filone.data.readers.text import tidy, with_points
 
 
 def read_baskets(baskets: Baskets, intake: Intake, sink: Sink) -> Spool:
@@ -37,7 +37,8 @@ def read_baskets(baskets: Baskets, intake: Intake, sink: Sink) -> Spool:
 
 def _clean(lists: pa.ListArray, no_items: pa.StringArray, wrapping: str) -> pa.RecordBatch:
     written = lists.flatten().cast(pa.string()).fill_null("").dictionary_encode()
-    tidied = tidy(pc.utf8_trim(written.dictionary, wrapping)).dictionary_encode()
+    bare = pc.utf8_trim(written.dictionary, wrapping + PADDING)
+    tidied = tidy(with_points(bare)).dictionary_encode()
     names = tidied.dictionary
     items = tidied.indices.to_numpy()[written.indices.to_numpy()]
     owners = np.repeat(np.arange(len(lists)), pc.list_value_length(lists).fill_null(0))

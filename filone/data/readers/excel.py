@@ -8,13 +8,10 @@ import fastexcel
 import numpy as np
 import polars as pl
 
-from filone.data.readers.inference import numeral
-from filone.data.readers.intake import BLOCK_BYTES, Baskets, Grid, Intake, no_rows, quoted
-from filone.data.readers.options import DecimalMark
-from filone.data.readers.report import doubtful_mark
+from filone.data.readers.intake import BLOCK_BYTES, STORED_POINT, Baskets, Grid, Intake, no_rows
 from filone.data.readers.sheet import read_sheet
 from filone.data.readers.spool import in_parallel
-from filone.data.readers.text import strings, tidy, unstack
+from filone.data.readers.text import strings, unstack
 from filone.errors import InvalidError, suggestion
 
 BYTES_A_CELL = 32  # that the parser takes for every cell of a sheet's rectangle, even a blank one
@@ -43,44 +40,16 @@ def read_excel(path: Path, intake: Intake) -> Grid | Baskets:
     exact = pl.when(cell.cast(pl.Float64, strict=False) != number).then(number.cast(pl.String))
     short = cell.str.strip_prefix("1899-12-31 ").str.strip_suffix(" 00:00:00")
     cells = pl.DataFrame({"text": text, "number": pl.concat(numbers)})
-    text, stored = cells.select(exact.otherwise(short))[:, 0], None
-    if text.str.contains(_MARK_MATTERS).any():
+    text, is_doubtful = cells.select(exact.otherwise(short))[:, 0], False
+    if (matters := text.str.contains(_MARK_MATTERS)).any():
         # Only as booleans does the parser tell numbers from texts that look like them.
         truths = pl.concat(pl.DataFrame(_load(workbook, sheet.name, "boolean")).get_columns())
-        text, stored = _spelled_alike(text, truths.is_not_null(), sheet.height, intake)
+        if is_doubtful := (matters & truths.is_null()).any():
+            text = text.zip_with(
+                truths.is_null(), text.str.replace(".", STORED_POINT, literal=True)
+            )
     source = read_sheet(unstack(strings(text), sheet.width), intake)
-    if stored is None or isinstance(source, Baskets):
-        return source
-    return source._replace(point="doubtful", stored=stored)
-
-
-def _spelled_alike(
-    text: pl.Series, is_stored: pl.Series, height: int, intake: Intake
-) -> tuple[pl.Series, set[int]]:
-    """Gives stored fractions the decimal mark of the numbers typed as text in their column.
-
-    Also returns the columns in which no text has a mark.
-    """
-    has_mark = text.str.contains(r"\d[.,]\d").fill_null(False)
-    is_typed, is_fraction = has_mark & ~is_stored, has_mark & is_stored
-    columns, stored = [], set()
-    for index, start in enumerate(range(0, len(text), height)):
-        cells, rows = text.slice(start, height), slice(start, start + height)
-        typed = tidy(strings(cells.filter(is_typed[rows]).unique(maintain_order=True))).to_pylist()
-        if not any(map(numeral, typed)):
-            stored.add(index)
-        elif is_fraction[rows].any() and _mark_of(typed, index, intake) == "comma":
-            cells = cells.str.replace(".", ",", literal=True).zip_with(is_fraction[rows], cells)
-        columns.append(cells)
-    return pl.concat(columns), stored
-
-
-def _mark_of(typed: list[str], column: int, intake: Intake) -> DecimalMark:
-    numerals = {text: found for text in typed if (found := numeral(text))}
-    shown = (min(found.marks) for found in numerals.values() if len(found.marks) == 1)
-    if mark := intake.options.decimal or next(shown, None):
-        return mark
-    raise doubtful_mark(f"Column {column + 1}: the text {quoted(next(iter(numerals)))}")
+    return source._replace(point="doubtful") if is_doubtful and isinstance(source, Grid) else source
 
 
 def _load(

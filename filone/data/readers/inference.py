@@ -71,7 +71,6 @@ class Evidence:
     seen: Seen
     wanted: ColumnType | None  # by the user or the file
     verbatim: bool
-    stored: bool  # its numbers are stored as such, and so written with a point
     given_missing: frozenset[str]
 
     @cached_property
@@ -118,8 +117,7 @@ class Judge:
     def __init__(self, columns: Sequence[Evidence], grid: Grid, options: ReadOptions) -> None:
         self.options, self.point = options, grid.point
         free = [column for column in columns if column.wanted != "category"]
-        written = [column for column in free if not column.stored]
-        self.marks = {m for c in written if len(c.numerals) == len(c.values) for m in c.marks}
+        self.marks = {m for c in free if len(c.numerals) == len(c.values) for m in c.marks}
         self.orders = {o for c in free if len(c.dates) == len(c.values) for o in c.orders}
 
     def verdict(self, column: Evidence) -> Verdict:
@@ -185,7 +183,7 @@ class Judge:
 
     def _decimal(self, column: Evidence) -> DecimalMark | None:
         has_commas = any("," in text for text in column.numerals)
-        if column.stored or (self.point == "certain" and not has_commas):
+        if self.point == "certain" and not has_commas:
             return "point"
         if self.options.decimal:
             return self.options.decimal

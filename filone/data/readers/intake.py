@@ -1,6 +1,6 @@
 """What the readers share: one upload's state, and the two shapes that a format is read into."""
 
-from collections.abc import Callable, Container, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
@@ -13,6 +13,9 @@ from filone.errors import InvalidError, TooLargeError
 
 BLOCK_BYTES = 4 << 20
 BLOCK_CELLS = 2_000_000
+#: The decimal mark of a stored number among texts, so that 2.725 beside "1,5" is never 2725.
+#: Unicode keeps this character for a program's own use.
+STORED_POINT = "\ufdd0"
 
 
 class Sink:
@@ -74,7 +77,6 @@ class Grid(NamedTuple):
     place: Callable[[int], str]  # where the user finds a row, such as "Line 7"
     declared: Mapping[int, ColumnType] = {}  # by the file itself, whose text is then taken as it is
     point: Literal["certain", "usual", "doubtful"] = "certain"  # that 1.234 is less than 2
-    stored: Container[int] = ()  # columns of stored numbers, which say nothing of the text's mark
     has_filler: bool = False  # blank rows and unnamed blank columns are layout, not data
     # The same rows, sooner: some blocks have their columns in these types already.
     typed_blocks: Callable[[PlainTypes], Iterator[pa.RecordBatch]] | None = None
@@ -99,4 +101,5 @@ def no_rows() -> InvalidError:
 
 def quoted(text: str) -> str:
     """A cell as a message shows it."""
+    text = text.replace(STORED_POINT, ".")
     return repr(text if len(text) <= 60 else text[:57] + "...")

@@ -2,24 +2,23 @@
 
 import json
 import re
-from collections import Counter
 from collections.abc import Iterator
 from functools import partial
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from filone.data.readers.intake import BLOCK_CELLS, Baskets, Grid, Intake, no_rows, quoted
+from filone.arrays import Ints
+from filone.data.readers.intake import Baskets, Grid, Intake, no_rows
+from filone.data.readers.json_columns import SHAPES, Columns, has_comma
 from filone.data.readers.json_outline import PIECE_BYTES, Outline, outline
 from filone.data.readers.json_pieces import Piece, parse_pieces
-from filone.data.readers.json_values import SHAPES, mixed_rows
 from filone.data.readers.shape import ENOUGH_ROWS, Shape
 from filone.data.readers.sheet import read_sheet
-from filone.data.readers.spool import Spool
-from filone.data.readers.stored import as_text, basket_column, flatten, holds_items
-from filone.data.readers.text import Span, line_blocks, to_columns, whole
+from filone.data.readers.stored import basket_column
+from filone.data.readers.text import Span, line_blocks, to_columns, whole, with_points
 from filone.errors import InvalidError, suggestion
 
 
@@ -27,18 +26,19 @@ def read_json(path: Path, intake: Intake) -> Grid | Baskets:
     found = outline(path)
     intake.note(format="jsonl" if found.documents > 1 else "json")
     pieces = _lines(path) if found.documents > 1 else _document(found, intake)
-    parts = (part for part in parse_pieces(pieces, intake) if part.null_count < len(part))
-    if (first := next(parts, None)) is None:
-        raise no_rows()
-    is_record = pa.types.is_struct(first.type)
-    parts = (_require(is_record, part) for part in chain([first], parts))
-    return _records(parts, intake) if is_record else _lists(parts, intake)
+    columns = Columns(parse_pieces(pieces, intake), intake)
+    return _records(columns, intake) if columns.are_records else _lists(columns, intake)
 
 
 def _lines(path: Path) -> Iterator[Piece]:
     for texts, numbers in line_blocks(whole(path), PIECE_BYTES):
         lines = pa.ListArray.from_arrays([0, len(texts)], pc.ascii_rtrim(texts, ","))
-        yield Piece(pc.binary_join(lines, ",\n")[0].as_buffer().to_pybytes(), numbers.item)
+        elements = pc.binary_join(lines, ",\n")[0].as_buffer().to_pybytes()
+        yield Piece(elements, partial(_numbered, numbers), len(texts))
+
+
+def _numbered(numbers: Ints, line: int) -> tuple[int, int]:
+    return numbers.item(line), 0
 
 
 def _document(found: Outline, intake: Intake) -> Iterator[Piece]:
@@ -62,7 +62,9 @@ def _document(found: Outline, intake: Intake) -> Iterator[Piece]:
         intake.note(field=key)
         intake.warnings.append(f"The rows are those under '{key}'; any other keys are left out.")
     if key == "data" and "columns" in arrays:  # pandas' orient="split"
-        yield Piece(b"[" + b"".join(arrays["columns"].chunks()) + b"]", lambda line: 1)
+        yield Piece(
+            b"[" + b"".join(arrays["columns"].chunks()) + b"]", partial(_line_in, arrays["columns"])
+        )
     for span in spans:
         yield Piece(b"".join(span.chunks()), partial(_line_in, span))
 
@@ -92,88 +94,33 @@ def _check_around(array: Span) -> None:
         ) from None
 
 
-def _line_in(span: Span, line: int) -> int:
-    above = span._replace(start=0, end=span.start)
-    return 1 + line + sum(chunk.count(b"\n") for chunk in above.chunks())
+def _line_in(span: Span, line: int) -> tuple[int, int]:
+    above = before = 0
+    for chunk in span._replace(start=0, end=span.start).chunks():
+        above += chunk.count(b"\n")
+        _, ended, rest = chunk.rpartition(b"\n")
+        before = (0 if ended else before) + len(rest.decode(errors="ignore"))
+    return 1 + above + line, 0 if line else before
 
 
-def _require(records: bool, part: pa.Array) -> pa.Array:
-    if not (pa.types.is_struct if records else holds_items)(part.type):
-        raise mixed_rows()
-    return part
-
-
-def _records(parts: Iterator[pa.Array], intake: Intake) -> Grid | Baskets:
-    """Any record may bring a new key, so all are parsed before the first is converted."""
-    spool, rows = Spool(intake.scratch), 0
-    kinds: dict[str, set[pa.DataType]] = {}
-
-    def parsed() -> Iterator[pa.RecordBatch]:
-        nonlocal rows
-        for part in parts:
-            block = flatten(pa.RecordBatch.from_struct_array(part.drop_null()))
-            _require_distinct(block.schema.names)
-            for field in block.schema:
-                kinds.setdefault(field.name, set()).update({field.type} - {pa.null()})
-            rows += len(block)
-            intake.check_width(len(kinds))
-            intake.check_size(rows * len(kinds))
-            yield block
-
-    spool.fill(parsed())
-    if not kinds:
+def _records(columns: Columns, intake: Intake) -> Grid | Baskets:
+    if not (names := columns.names()):
         raise no_rows()
-    # A piece in which an object is always null makes a column of the object itself.
-    for outer in {name[:end] for name in kinds for end, mark in enumerate(name) if mark == "."}:
-        if kinds.get(outer) == set():
-            del kinds[outer]
-    lists = [name for name, found in kinds.items() if found and all(map(holds_items, found))]
-    if column := basket_column(list(kinds), lists, intake):
-        blocks = (_cells(block, column).cast(pa.list_(pa.string())) for block in spool.read())
-        return Baskets(blocks, has_filler=False)
-
-    def aligned(block: pa.RecordBatch, name: str) -> pa.Array:
-        cells = _cells(block, name)
-        if kinds[name] in ({pa.int64()}, {pa.float64()}, {pa.bool_()}):
-            return cells.cast(*kinds[name])
-        return as_text(cells)
-
-    def joined() -> Iterator[pa.RecordBatch]:
-        """Converting costs less in larger blocks, whose texts repeat more."""
-        held: list[pa.RecordBatch] = []
-        for block in spool.read():
-            if sum(map(len, held)) * len(kinds) > BLOCK_CELLS // 4:
-                yield pa.concat_batches(held)
-                held = []
-            held.append(pa.record_batch({name: aligned(block, name) for name in kinds}))
-        yield pa.concat_batches(held)
-
-    return Grid(list(kinds), joined, lambda row: f"Record {row + 1}")
+    lists = [name for name, keys in names.items() if columns.holds_baskets(keys)]
+    if name := basket_column(list(names), lists, intake):
+        return Baskets(columns.baskets(names[name]), has_filler=False)
+    return Grid(list(names), columns.table(names), lambda row: f"Record {row + 1}")
 
 
-def _require_distinct(names: list[str]) -> None:
-    for name, count in Counter(names).most_common(1):
-        if count > 1:
-            raise InvalidError(
-                f"{quoted(name)} is both a key and a path of nested keys. Rename one."
-            )
-
-
-def _cells(block: pa.RecordBatch, name: str) -> pa.Array:
-    return block[name] if block.schema.get_field_index(name) >= 0 else pa.nulls(len(block))
-
-
-def _lists(parts: Iterator[pa.Array], intake: Intake) -> Grid | Baskets:
+def _lists(columns: Columns, intake: Intake) -> Grid | Baskets:
     """Arrays of arrays are baskets, unless they are plainly the rows of a table."""
-    lists = (part.drop_null().cast(pa.list_(pa.string())) for part in parts)
-    start = [next(lists)]
-    start += [part for _, part in zip(range(len(start[0]) == 1), lists, strict=False)]
-    top = pa.concat_arrays(start)[: 10 * ENOUGH_ROWS].to_pylist()
-    rows = [[cell or "" for cell in row] for row in top if any(row)]
+    top = islice(chain.from_iterable(columns.baskets(())), 10 * ENOUGH_ROWS)
+    rows = [with_points(row.values).fill_null("").to_pylist() for row in top]
+    rows = list(filter(any, rows))
     is_table = len(set(map(len, rows))) == 1 and Shape(rows).is_plainly_a_table
     if (intake.kind or ("table" if is_table else "baskets")) == "baskets":
-        return Baskets(chain(start, lists), has_filler=False)
-    every = pa.concat_arrays([*start, *lists])
+        return Baskets(columns.baskets(()), has_filler=False)
+    every = pa.concat_arrays(list(columns.baskets(())))
     lengths = every.value_lengths().to_numpy()
     if len(odd := (lengths != lengths[0]).nonzero()[0]):
         raise InvalidError(
@@ -183,4 +130,6 @@ def _lists(parts: Iterator[pa.Array], intake: Intake) -> Grid | Baskets:
     if not lengths[0]:
         raise no_rows()
     intake.check_width(lengths[0])
-    return read_sheet(to_columns(every.flatten(), lengths[0]), intake)
+    cells = every.flatten()
+    cells = cells if has_comma(cells) else with_points(cells)  # which are quicker to convert
+    return read_sheet(to_columns(cells, lengths[0]), intake)

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from itertools import chain, islice
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -23,12 +24,10 @@ def baskets_in_cells(grid: Grid, intake: Intake) -> Baskets | None:
     names = [field] if field else list(filter(_LIST_NAME.fullmatch, grid.names))
     if not names or (intake.kind == "table" and not field):
         return None
-    first = next(filter(len, grid.blocks()), None)
-    if first is None:
-        return None
     for name in names:
         place = grid.names.index(name)
-        cells = first[place][:SAMPLE_ROWS].drop_null().cast(pa.string()).to_pylist()
+        top = chain.from_iterable(block[place][:SAMPLE_ROWS].to_pylist() for block in grid.blocks())
+        cells = [cell for cell in islice(top, SAMPLE_ROWS) if cell is not None]
         marks = Counter(mark for cell in cells for mark in set(_SEPARATOR.findall(cell)))
         separator, lists = max(marks.items(), key=lambda pair: pair[1], default=(" ", 0))
         if not field and (lists <= len(cells) / 2 or not _items_recur(cells, separator)):

@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 from filone.data.dataset import column_type
 from filone.data.readers import spellings
 from filone.data.readers.inference import Judge, Verdict
-from filone.data.readers.intake import Grid, Intake, quoted
+from filone.data.readers.intake import STORED_POINT, Grid, Intake, quoted
 from filone.data.readers.spellings import Boolean, Date, Number, Text
 from filone.data.readers.spool import Spool
 from filone.data.readers.text import tidy
@@ -18,11 +18,8 @@ MOST_WARNINGS = 20
 _NOUNS = {Number: "a number", Date: "a date", Boolean: "true or false"}
 
 
-def doubtful_mark(cell: str) -> InvalidError:
-    return InvalidError(
-        f"{cell} could have a decimal mark or a thousands mark."
-        " Set decimal=point if the file writes a half as 0.5, or decimal=comma if as 0,5."
-    )
+def _as_written(text: str) -> str:
+    return text.replace(STORED_POINT, ".")
 
 
 class Report:
@@ -40,15 +37,18 @@ class Report:
         """Raises if the column has cells that are neither values nor missing."""
         spelling, name = verdict.spelling, self.names[index]
         if text := verdict.ambiguous:
-            raise doubtful_mark(self._locate(index, text))
+            raise InvalidError(
+                f"{self._locate(index, text)} could have a decimal mark or a thousands mark. Set"
+                " decimal=point if the file writes a half as 0.5, or decimal=comma if as 0,5."
+            )
         if text := next((text for text in unread if text not in self.absent), None):
             noun = _NOUNS.get(type(spelling), "a value")
             raise InvalidError(
                 f"{self._locate(index, text)} is not {noun} as the rest of the column spells it."
-                f" Correct it, add missing={text[:60]} to read it as missing, or set"
-                f" type={name}:category to read the column as text."
+                f" Correct it, add missing={_as_written(text)[:60]} to read it as missing, or"
+                f" set type={name}:category to read the column as text."
             )
-        self.missing.update(unread)
+        self.missing.update(map(_as_written, unread))
         if isinstance(spelling, Number) and spelling.decimal:
             self.marks.add(spelling.decimal)
         for warning in filter(None, [verdict.warning, *self._losses(verdict, seen, unread)]):

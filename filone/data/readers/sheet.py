@@ -8,6 +8,7 @@ import pyarrow as pa
 from filone.data.readers.intake import BLOCK_CELLS, Baskets, Grid, Intake
 from filone.data.readers.layout import Record, find_layout, footer_rows
 from filone.data.readers.table import has_text
+from filone.data.readers.text import with_points
 
 
 def read_sheet(cells: pa.RecordBatch, intake: Intake) -> Grid | Baskets:
@@ -27,7 +28,7 @@ def read_sheet(cells: pa.RecordBatch, intake: Intake) -> Grid | Baskets:
 
 def _records(cells: pa.RecordBatch, skip: int) -> Iterator[Record]:
     for start in range(skip, len(cells), 16):
-        columns = [column.to_pylist() for column in cells.slice(start, 16).columns]
+        columns = [with_points(column).to_pylist() for column in cells.slice(start, 16).columns]
         for number, row in enumerate(zip(*columns, strict=True), start):
             yield Record([cell or "" for cell in row], number, number + 1)
 

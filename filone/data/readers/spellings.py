@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from filone.arrays import Bools
+from filone.data.readers.intake import STORED_POINT
 from filone.data.readers.options import DecimalMark
 from filone.data.readers.text import strings, tidy
 
@@ -45,10 +46,10 @@ def _number_pattern(point: str, group: str) -> str:
 
 # These patterns are run both by Python, on samples, and by polars, on whole columns.
 NUMBER: dict[DecimalMark, str] = {
-    "point": _number_pattern(r"\.", ","),
-    "comma": _number_pattern(",", r"\."),
+    "point": _number_pattern(f"[.{STORED_POINT}]", ","),
+    "comma": _number_pattern(f"[,{STORED_POINT}]", r"\."),
 }
-_SIGNS = {" ": "", "'": "", "’": "", "−": "-"}
+_SIGNS = {" ": "", "'": "", "’": "", "−": "-", STORED_POINT: "."}
 TO_PLAIN: dict[DecimalMark, dict[str, str]] = {
     "point": _SIGNS | {",": ""},
     "comma": _SIGNS | {".": "", ",": "."},
@@ -93,7 +94,8 @@ class Text(Spelling):
 
     def read(self, text: pl.Expr) -> pl.Expr:
         fits = ~text.is_in(list(self.missing))
-        return pl.when(fits & _matches(text, self.only) if self.only else fits).then(text)
+        label = text.str.replace(STORED_POINT, ".", literal=True)
+        return pl.when(fits & _matches(text, self.only) if self.only else fits).then(label)
 
 
 @dataclass(frozen=True)
@@ -125,12 +127,12 @@ class Number(Spelling):
             return super().convert(cells)
         texts = pl.Series(cells)
         if str(texts.first()).startswith(" "):
-            texts = texts.str.strip_chars()
+            texts = texts.str.strip_chars(" ")
             cells = strings(texts)
         plain = texts.str.replace(",", ".", literal=True) if self.decimal == "comma" else texts
         values = plain.cast(pl.Float64, strict=False).to_numpy()
         sure = np.abs(values) < EXACT_IN_A_FLOAT
-        sure &= ~(_starts_with_zero(cells) & (values >= 1))
+        sure &= ~_have_leading_zeros(cells)
         if self.decimal != "point":
             sure &= ~texts.str.contains(".", literal=True).fill_null(False).to_numpy()
         if self.missing:
@@ -212,9 +214,11 @@ def _matches(text: pl.Expr, pattern: str) -> pl.Expr:
     return text.str.contains(f"^(?:{pattern})$")
 
 
-def _starts_with_zero(cells: pa.StringArray) -> Bools:
-    """Five times as fast as Arrow's test. An empty cell gets its neighbour's answer."""
-    _, offsets, letters = cells.buffers()
-    starts = np.frombuffer(offsets, np.int32, len(cells), 4 * cells.offset)
-    first: Bools = np.frombuffer(letters or b" ", np.uint8).take(starts, mode="clip") == ord("0")
-    return first
+def _have_leading_zeros(cells: pa.StringArray) -> Bools:
+    """Several times as fast as Arrow's test."""
+    _, offsets, text = cells.buffers()
+    edges = np.frombuffer(offsets, np.int32, len(cells) + 1, 4 * cells.offset)
+    letters = np.frombuffer(text or b" ", np.uint8)
+    first, second = (letters.take(edges[:-1] + place, mode="clip") for place in (0, 1))
+    leading: Bools = (first == ord("0")) & (second >= ord("0")) & (np.diff(edges) > 1)
+    return leading

@@ -101,10 +101,7 @@ def as_text(cells: pa.Array) -> pa.StringArray:
         wrapped = pl.DataFrame({"": cells}).to_struct().struct.json_encode()
         text = strings(wrapped.str.slice(len('{"":')).str.head(-1))
         return pc.if_else(cells.is_valid(), text, None)
-    try:
-        return cells.cast(pa.string())
-    except pa.ArrowInvalid:  # bytes that are not text
-        return strings(pl.Series(cells).bin.encode("hex"))
+    return cells.cast(pa.string())
 
 
 def _read_stored(stored: Blocks, intake: Intake) -> Grid | Baskets:
@@ -133,12 +130,34 @@ def _read_stored(stored: Blocks, intake: Intake) -> Grid | Baskets:
     }
     if zoned := [field.name for field in first.schema if getattr(field.type, "tz", None)]:
         intake.warnings.append(f"Times are converted to UTC in: {', '.join(zoned[:10])}.")
-    return Grid(
-        names,
-        lambda: (pa.record_batch(list(map(_plain, b.columns)), names) for b in blocks()),
-        lambda row: f"Row {row + 1}",
-        declared,
-    )
+    raw = _raw_columns(blocks, first.schema)
+
+    def plain(block: pa.RecordBatch) -> pa.RecordBatch:
+        columns = [_plain(cells, index in raw) for index, cells in enumerate(block.columns)]
+        return pa.record_batch(columns, names)
+
+    return Grid(names, lambda: map(plain, blocks()), lambda row: f"Row {row + 1}", declared)
+
+
+def _raw_columns(blocks: Blocks, schema: pa.Schema) -> set[int]:
+    """Those with bytes that are not text, in any row."""
+    kinds = (kind.value_type if pa.types.is_dictionary(kind) else kind for kind in schema.types)
+    binary = {index for index, kind in enumerate(kinds) if _holds_bytes(kind)}
+    raw: set[int] = set()
+    for block in blocks() if binary else ():
+        for index in binary - raw:
+            try:
+                _plain(block[index])
+            except pa.ArrowInvalid:
+                raw.add(index)
+        if raw == binary:
+            break
+    return raw
+
+
+def _holds_bytes(kind: pa.DataType) -> bool:
+    kind = getattr(kind, "storage_type", kind)
+    return kind in ("binary", "large_binary", "binary_view") or pa.types.is_fixed_size_binary(kind)
 
 
 def _unpacked_size(cells: pa.Array) -> int:
@@ -159,11 +178,13 @@ def _in_calendar(cells: pa.Array) -> pa.Array:
     return cells
 
 
-def _plain(cells: pa.Array) -> pa.Array:
+def _plain(cells: pa.Array, is_raw: bool = False) -> pa.Array:
     """The nearest of the types that a data set has."""
     kind = cells.type
     if pa.types.is_dictionary(kind):
-        return _plain(cells.dictionary).take(cells.indices)
+        return _plain(cells.dictionary, is_raw).take(cells.indices)
+    if is_raw:
+        return strings(pl.Series(cells).bin.encode("hex"))
     if pa.types.is_integer(kind) and kind != pa.uint64():
         return cells.cast(pa.int64())
     if pa.types.is_floating(kind):

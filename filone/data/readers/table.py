@@ -1,7 +1,8 @@
 """Give a grid's cells their types.
 
 Types are guessed from a sample, and the whole file is converted on that guess. Cells that do not
-fit join the sample. If that changes the guess, the file is converted again.
+fit join the sample. If that changes the guess, the file is converted again. Neither the
+sample nor what joins it depends on how the rows are cut into blocks.
 """
 
 from collections import Counter, defaultdict
@@ -18,7 +19,7 @@ import pyarrow.compute as pc
 from filone.data.dataset import PADDING, ColumnType, column_type
 from filone.data.readers import spellings
 from filone.data.readers.inference import Evidence, Judge, Verdict
-from filone.data.readers.intake import Grid, Intake, PlainTypes, Sink, no_rows
+from filone.data.readers.intake import STORED_POINT, Grid, Intake, PlainTypes, Sink, no_rows
 from filone.data.readers.options import DecimalMark
 from filone.data.readers.report import Report
 from filone.data.readers.spellings import Native, Number, Spelling
@@ -33,7 +34,7 @@ TYPES = ("number", "category", "boolean", "date")
 
 class Converted(NamedTuple):
     batch: pa.RecordBatch
-    unread: list[tuple[int, str, int]]  # column, text, count
+    unread: list[pl.DataFrame]  # column, text, count
 
 
 def read_table(grid: Grid, intake: Intake, sink: Sink) -> Spool:
@@ -46,22 +47,25 @@ class _Conversion:
         self.grid, self.intake = grid, intake
         self.names = _unique_names(grid.names, intake)
         self.wanted = _wanted_types(self.names, intake)
-        self.given_missing = frozenset(text.strip() for text in intake.options.missing)
+        given = frozenset(text.strip() for text in intake.options.missing)
+        self.given_missing = given | {text.replace(".", STORED_POINT) for text in given}
         self.absent = spellings.NO_VALUE | self.given_missing
-        self.sample_rows = min(SAMPLE_ROWS, max(10, SAMPLE_CELLS // len(self.names)))
+        self.top_rows = max(10, SAMPLE_CELLS // len(self.names))  # from which the sample is drawn
+        self.sample_rows = min(SAMPLE_ROWS, self.top_rows)
         self.seen: list[dict[str, float]] = [{} for _ in self.names]
-        self.unread: list[Counter[str]] = []
+        self.unread: list[dict[str, int]] = []
         self.native: set[int] = set()
         self.blank: set[int] = set()  # columns with neither a name nor a value
         self.spool = Spool(intake.scratch, sink)
 
     def run(self) -> Spool:
-        blocks: Iterator[pa.RecordBatch] = (block for block in self._blocks() if block.num_rows)
-        if (first := next(blocks, None)) is None:
+        blocks, top = self._blocks(), Spool(self.intake.scratch)
+        top.fill(_until(self.top_rows, blocks))
+        if not top.rows:
             raise no_rows()
-        self.native = {i for i, field in enumerate(first.schema) if field.type != pa.string()}
-        self._sample(first)
-        blocks, used = chain([first], blocks), None
+        self.native = {i for i, kind in enumerate(top.schema.types) if kind != pa.string()}
+        self._sample(top)
+        blocks, used = chain(top.read(), blocks), None
         verdicts = self._judge()
         while used != (guess := [verdict.spelling for verdict in verdicts]):
             if self.grid.typed_blocks:
@@ -93,13 +97,19 @@ class _Conversion:
         columns = zip(guess, self.seen, strict=True)
         return PlainTypes([s.plain_type(seen, decimal) for s, seen in columns], decimal)
 
-    def _sample(self, block: pa.RecordBatch) -> None:
+    def _sample(self, top: Spool) -> None:
+        columns = [index for index in range(len(self.names)) if index not in self.native]
         # Random, since evenly spaced rows can fall in step with sorted data.
-        rows = np.sort(np.random.default_rng(0).permutation(block.num_rows)[: self.sample_rows])
-        if columns := [index for index in range(len(self.names)) if index not in self.native]:
-            texts = tidy(pa.concat_arrays(block.select(columns).take(rows).columns)).to_pylist()
-            for start, index in zip(range(0, len(texts), len(rows)), columns, strict=True):
-                self.seen[index].update(Counter(filter(None, texts[start : start + len(rows)])))
+        rows = np.random.default_rng(0).permutation(min(top.rows, self.top_rows))
+        rows = np.sort(rows[: self.sample_rows])
+        samples: list[list[str]] = [[] for _ in columns]
+        for block in top.read(columns) if columns else ():
+            own, rows = rows[rows < len(block)], rows[rows >= len(block)] - len(block)
+            texts = tidy(pa.concat_arrays(block.take(own).columns)).to_pylist()
+            for place, sample in enumerate(samples):
+                sample += texts[place * len(own) : (place + 1) * len(own)]
+        for index, sample in zip(columns, samples, strict=True):
+            self.seen[index].update(Counter(filter(None, sample)))
 
     def _judge(self) -> list[Verdict]:
         declared = self.grid.declared
@@ -109,7 +119,6 @@ class _Conversion:
                 seen,
                 self.wanted.get(i, declared.get(i)),
                 verbatim=i in declared,
-                stored=i in self.grid.stored,
                 given_missing=self.given_missing,
             )
             for i, (name, seen) in enumerate(zip(self.names, self.seen, strict=True))
@@ -130,14 +139,15 @@ class _Conversion:
     def _convert_all(
         self, blocks: Iterator[pa.RecordBatch], guess: list[Spelling]
     ) -> Iterator[pa.RecordBatch]:
-        self.unread = [Counter() for _ in self.names]
+        kept: list[pl.DataFrame] = []
         unnamed = [index for index, name in enumerate(self.grid.names) if not name]
         for batch, unread in in_parallel(partial(self._convert, guess), blocks):
-            for index, text, count in unread:
-                if len(self.unread[index]) < 2 * self.sample_rows + len(self.absent):
-                    self.unread[index][text] += count
+            kept = [self._first_texts(pl.concat(kept + unread))] if unread else kept
             unnamed = [index for index in unnamed if batch[index].null_count == len(batch)]
             yield batch
+        self.unread = [{} for _ in self.names]
+        for index, text, count in chain.from_iterable(counts.rows() for counts in kept):
+            self.unread[index][text] = count
         self.blank = {index for index in unnamed if not self.unread[index]}
 
     def _convert(self, guess: list[Spelling], block: pa.RecordBatch) -> Converted:
@@ -152,8 +162,7 @@ class _Conversion:
             cells = pa.concat_arrays(stacked) if len(stacked) > 1 else stacked[0]
             values = spelling.convert(cells)
             if values.null_count > cells.null_count:
-                found = self._unread(cells, values, len(block))
-                unread += [(indices[position], text, count) for position, text, count in found]
+                unread.append(_unread(cells, values, indices))
             for index, column in zip(indices, unstack(values, len(indices)), strict=True):
                 columns[index] = column
         batch = pa.record_batch(columns, self.names)
@@ -161,23 +170,36 @@ class _Conversion:
             batch = batch.filter(has_text(block))
         return Converted(batch, unread)
 
-    def _unread(self, cells: pa.Array, values: pa.Array, rows: int) -> list[tuple[int, str, int]]:
-        lost = pc.indices_nonzero(pc.and_(cells.is_valid(), values.is_null()))
-        texts = tidy(cells.take(lost).cast(pa.string()))
-        counts = (
-            pl.DataFrame({"column": lost.to_numpy() // rows, "text": texts})
-            .filter(pl.col("text") != "")
-            .group_by("column", "text", maintain_order=True)
-            .len()
-        )
+    def _first_texts(self, unread: pl.DataFrame) -> pl.DataFrame:
+        """Each column's missing values, and the first few of its other texts."""
+        counts = unread.group_by("column", "text", maintain_order=True).sum()
         is_absent = pl.col("text").is_in(list(self.absent))
         rank = (~is_absent).cum_sum().over("column")
-        return counts.filter(is_absent | (rank <= self.sample_rows)).rows()
+        return counts.filter(is_absent | (rank <= 2 * self.sample_rows))
 
     def _drop_filler(self) -> Spool:
         if self.grid.has_filler and self.blank:
             self.spool.keep([index for index in range(len(self.names)) if index not in self.blank])
         return self.spool
+
+
+def _until(rows: int, blocks: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    """Takes no more blocks than hold that many rows."""
+    while rows > 0 and (block := next(blocks, None)) is not None:
+        rows -= len(block)
+        yield block
+
+
+def _unread(cells: pa.Array, values: pa.Array, columns: list[int]) -> pl.DataFrame:
+    """How often each text of these stacked columns gave no value."""
+    lost = pc.indices_nonzero(pc.and_(cells.is_valid(), values.is_null()))
+    owners = np.array(columns)[lost.to_numpy() // (len(cells) // len(columns))]
+    return (
+        pl.DataFrame({"column": owners, "text": tidy(cells.take(lost).cast(pa.string()))})
+        .filter(pl.col("text") != "")
+        .group_by("column", "text", maintain_order=True)
+        .len()
+    )
 
 
 def _has_empty_row(columns: list[pa.Array]) -> bool:

@@ -16,7 +16,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from filone.data.dataset import NO_BREAK_SPACES, PADDING
-from filone.data.readers.intake import BLOCK_BYTES, Intake
+from filone.data.readers.intake import BLOCK_BYTES, STORED_POINT, Intake
 from filone.errors import InvalidError
 
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # in order of preference
@@ -123,13 +123,13 @@ def split(lines: pa.StringArray, delimiter: str, quotes: str = '"') -> pa.ListAr
     backslashes = "'" in quotes  # as ARFF escapes a quote; CSV doubles it
     inside = r"(?:[^{0}\\]|\\.)*" if backslashes else r"(?:[^{0}]|{0}{0})*"
     in_quotes = "|".join(quote + inside.format(quote) + quote for quote in quotes)
-    mark = r" \t" if delimiter == " " else pl.escape_regex(delimiter)
+    mark = r" \t\v\f" if delimiter == " " else pl.escape_regex(delimiter)
     end = rf"[{mark}]+" if delimiter == " " else mark
     cells = (pl.Series(lines) + delimiter).str.extract_all(
         rf" *(?:{in_quotes}) *{end}|[^{mark}]*{end}"
     )
     lists = cells.to_arrow().cast(pa.list_(pa.string()))
-    texts = pl.Series(lists.flatten()).str.strip_suffix(delimiter).str.strip_chars()
+    texts = pl.Series(lists.flatten()).str.strip_suffix(delimiter).str.strip_chars(PADDING)
     cell = pl.first()
     bare = cell.str.slice(1).str.head(-1)
     bare = bare.str.replace_all(*((r"\\(['\"\\%])", "$1") if backslashes else ('""', '"')))
@@ -157,6 +157,11 @@ def tidy(texts: pa.StringArray) -> pa.StringArray:
     return strings(
         pl.Series(texts).str.normalize("NFC").str.replace_all(f"[{NO_BREAK_SPACES}]", " ")
     )
+
+
+def with_points(texts: pa.StringArray) -> pa.StringArray:
+    """For where stored numbers turn out to be labels."""
+    return pc.replace_substring(texts, STORED_POINT, ".")
 
 
 def strings(series: pl.Series) -> pa.StringArray:

@@ -265,7 +265,7 @@ def test_json_after_its_first_piece_is_read_as_the_first_is(read, monkeypatch, v
         records = (", ".join(f'"{name}": {cell}' for name, cell in row.items()) for row in rows)
         text = "[{" + "},\n{".join(records) + "}]"
         with monkeypatch.context() as patch:
-            patch.setattr(json_pieces, "_parse_like", lambda _, i, p: json_pieces._parse(p, i))
+            patch.setattr(json_pieces, "_typed", lambda *_: None)
             expected = outcome(text)
         assert outcome(text) == expected
 
@@ -287,8 +287,8 @@ def test_the_limits_hold_for_a_late_json_line(read, monkeypatch, line, limit):
 
 @pytest.mark.parametrize("form", ["[{}]", "{}"])
 def test_uniform_json_has_its_types_inferred_once(read, monkeypatch, form):
-    inferred, parse = [], json_pieces._parse
-    monkeypatch.setattr(json_pieces, "_parse", lambda *a: inferred.append(1) or parse(*a))
+    inferred, propose = [], json_pieces._proposed_type
+    monkeypatch.setattr(json_pieces, "_proposed_type", lambda *a: inferred.append(1) or propose(*a))
     rows = (f'{{"n": {n}, "word": "{"w" * 99}"}}' for n in range(25_000))
     assert read(form.format(",\n".join(rows))).columns["n"] == list(range(25_000))
     assert len(inferred) == 1
@@ -361,8 +361,13 @@ def test_a_sheets_texts_settle_each_other_and_leave_its_numbers_alone(read):
 
 @pytest.mark.parametrize("options", [{}, {"decimal": "comma"}])
 def test_a_json_number_is_never_taken_for_thousands(read, options):
-    with pytest.raises(InvalidError, match="is not a number as the rest"):
-        read('[{"a": 2.725}, {"a": "1,5"}, {"a": 3.125}]', **options)
+    found = read('[{"a": 2.725}, {"a": "1,5"}, {"a": 3.125}]', **options)
+    assert found.columns == {"a": [2.725, 1.5, 3.125]}
+
+
+def test_json_numbers_do_not_settle_a_text(read):
+    with pytest.raises(InvalidError, match="Record 2, column 'a': '1,234' could have a decimal"):
+        read('[{"a": 1.5}, {"a": "1,234"}]')
 
 
 def test_accounts_negatives_with_a_currency_or_with_no_positives(read):

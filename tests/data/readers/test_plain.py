@@ -70,17 +70,11 @@ def assert_same_either_way(read, columns, changes, end="\n", form="csv"):
         lines = [line.translate(str.maketrans(",.", ";,")) for line in lines]
         options["delimiter"] = "semicolon"
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(table, "SAMPLE_ROWS", 3)
-        patch.setattr(table._Conversion, "_sample", sample_the_top)
+        patch.setattr(table, "SAMPLE_CELLS", 0)  # so that odd cells come as a surprise
         with no_pieces():
             expected = outcome(read, "".join(lines), **options)
         with pieces_of(800):
             assert outcome(read, "".join(lines), **options) == expected
-
-
-def sample_the_top(conversion, block, sample=table._Conversion._sample):
-    """So that both ways start from the same guess, and odd cells come as a surprise."""
-    sample(conversion, block[:3])
 
 
 @pytest.mark.parametrize("cell", [*ODD_CELLS, None])
