@@ -1,6 +1,7 @@
 """A worker's side of the store: claim a job, keep it, end it, and recover the lost ones."""
 
 import os
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from pydantic_core import to_json
@@ -54,6 +55,13 @@ class Progress(NamedTuple):
         return _json({"fraction": self.fraction, "message": self.message, **standing})
 
 
+class Room(NamedTuple):
+    """What is left of a worker's memory by its jobs that began up to then."""
+
+    since: float
+    bytes: int
+
+
 class Leases:
     def __init__(self, connection: Connection, worker: str) -> None:
         self._call = connection.call
@@ -61,9 +69,9 @@ class Leases:
         self._seconds = connection.settings.lease_seconds
         self._patience = connection.settings.yield_seconds
 
-    def claim(self, room: int | None = None) -> tuple[Attempt, JobRecord] | None:
-        """Passes over an owner whose next job gave way with more bytes than there is `room` for."""
-        return self._claim("claim", room=room)
+    def claim(self, rooms: Iterable[Room] = ()) -> tuple[Attempt, JobRecord] | None:
+        """Passes over an owner whose next job gave way with more bytes than older jobs leave."""
+        return self._claim("claim", rooms=[room._asdict() for room in rooms])
 
     def claim_part(self, parent: Attempt) -> tuple[Attempt, JobRecord] | None:
         return self._claim("claim_part", **parent._asdict())

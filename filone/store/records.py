@@ -71,6 +71,7 @@ class JobRecord(Record):
     attempt: int = 0
     events: int = 0
     started_at: datetime | None = None
+    first_started_at: datetime | None = None  # if it has given way for memory
     finished_at: datetime | None = None
     progress: Json[dict[str, Any]] | None = None
     timing: Json[dict[str, float]] | None = None
@@ -83,6 +84,12 @@ class JobRecord(Record):
     delivery: Json[dict[str, Any]] | None = None  # how its webhook has fared
     part: Json[dict[str, Any]] | None = None  # if this is a piece of another job's work
     parent_attempt: int = 0
+
+    @property
+    def running_since(self) -> float:
+        """Giving way costs a job none of its age."""
+        assert self.started_at
+        return (self.first_started_at or self.started_at).timestamp()
 
     @property
     def is_rerun(self) -> bool:

@@ -82,6 +82,15 @@ def test_an_owner_that_is_being_served_makes_nobody_yield(connection):
     assert all(survivors(connection, running))
 
 
+def test_an_owner_that_waits_for_memory_makes_nobody_yield(connection):
+    for owner in ("ann", "ann", "bob"):
+        queue_job(connection, owner)
+    running = {slot: claim(connection, slot) for slot in "012"}
+    assert running.pop("1").owner == "bob"
+    Leases(connection, "1").give_way(500)
+    assert all(survivors(connection, running.values()))
+
+
 def test_a_part_yields_unless_it_runs_in_its_jobs_own_slot(connection):
     queue_job(connection)
     parent = claim(connection, "0")

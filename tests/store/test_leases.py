@@ -7,7 +7,7 @@ from filone.settings import Settings
 from filone.store.blobs import Blob, Blobs, Draft
 from filone.store.broker import QUEUE
 from filone.store.connection import Connection
-from filone.store.leases import Leases
+from filone.store.leases import Leases, Room
 from tests.support.store import bare_redis, queue_job
 
 
@@ -79,8 +79,21 @@ def test_a_job_that_gave_way_waits_for_room_and_holds_back_no_other_owner(connec
     leases.claim()
     leases.give_way(500)
     small = queue_job(connection, "bob")
-    assert leases.claim(room=499)[0].id == small and leases.claim(room=499) is None
-    assert leases.claim(room=500)[0] == ("ann", large, 2)
+    too_little = [Room(since=1, bytes=499)]
+    assert leases.claim(too_little)[0].id == small and leases.claim(too_little) is None
+    assert leases.claim([Room(since=1, bytes=500)])[0] == ("ann", large, 2)
+
+
+def test_a_job_that_gave_way_keeps_its_age_and_waits_for_no_younger_one(connection):
+    leases = Leases(connection, "worker")
+    queue_job(connection)
+    since = leases.claim()[1].running_since
+    for _ in range(2):
+        leases.give_way(500)
+        assert leases.claim([Room(since - 1e-3, 0)]) is None
+        assert (
+            leases.claim([Room(since - 1e-3, 500), Room(since + 1e-5, 0)])[1].running_since == since
+        )
 
 
 def test_a_worker_hands_back_only_its_own_jobs_whose_old_attempts_then_count_for_nothing(

@@ -1,18 +1,20 @@
 """Keeps the jobs that a worker runs at once within its memory, without dividing it beforehand.
 
 One job may take it all. When several would take more, the youngest gives way, and starts again
-only where there is room for what it had taken.
+only where older jobs leave room for what it had taken. It keeps its age, so its turn comes.
 """
 
 import ctypes
 import os
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
+from itertools import accumulate
 from multiprocessing.sharedctypes import RawArray
 
 import psutil
+
+from filone.store.leases import Room
 
 _process = cache(psutil.Process)
 
@@ -37,14 +39,15 @@ class MemoryPool:
         self._own = self._uses[number]
         self._clear()  # after a process that died
 
-    def room(self) -> int | None:
-        """None while no job takes any, since one alone is bound only by its own limit."""
-        taken = sum(use.bytes for use in self._uses)
-        return self._most_bytes - taken if taken else None
+    def rooms(self) -> list[Room]:
+        """One for each job that takes any memory."""
+        uses = sorted((use.since, use.bytes) for use in self._uses if use.bytes)
+        totals = accumulate(taken for _, taken in uses)
+        return [Room(since, self._most_bytes - next(totals)) for since, _ in uses]
 
     @contextmanager
-    def job(self) -> Iterator[None]:
-        self._own.since, self._idle_bytes = time.monotonic(), resident_bytes()
+    def job(self, since: float) -> Iterator[None]:
+        self._own.since, self._idle_bytes = since, resident_bytes()
         try:
             yield
         finally:

@@ -45,9 +45,10 @@ class Slot:
         """And all that are queued behind it: waking for each would cost more than a small job."""
         memory, leases = self._crew.memory, self._prompt_leases
         with contextlib.suppress(FULL, *AWAY):  # jobs stay queued, and the reaper wakes a worker
-            while not self._crew.is_stopping and (claim := leases.claim(memory.room())):
-                with memory.job():
-                    self._attempt(*claim)
+            while not self._crew.is_stopping and (claim := leases.claim(memory.rooms())):
+                attempt, job = claim
+                with memory.job(job.running_since):
+                    self._attempt(attempt, job)
 
     def _run_own_part(self, parent: Attempt) -> bool:
         if claim := self._leases.claim_part(parent):

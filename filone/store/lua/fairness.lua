@@ -19,10 +19,11 @@ local function slots_by_owner()
 end
 
 -- The wait of the owner that the next free slot goes to, if it has none: who, and last served when.
+-- One whose job gave way waits for memory, and the slot of an older job will come free with that.
 local function wait_for_a_first_slot(slots)
   local turns = call('ZRANGE', TURNS, 0, -1, 'WITHSCORES')
   for i = 1, #turns, 2 do
-    if not slots[turns[i]] then
+    if not slots[turns[i]] and not next_job_fields(turns[i], 'needs') then
       return turns[i] .. ':' .. turns[i + 1]
     end
   end

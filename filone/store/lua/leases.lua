@@ -41,12 +41,26 @@ local function first_queued(owner)
   return call('ZRANGE', key(owner, 'queue'), 0, 0)[1]
 end
 
--- Those whose next job has not already outgrown so many bytes, the longest unserved first.
-local function owners_that_fit(room)
+local function next_job_fields(owner, ...)
+  return unpack(call('HMGET', key(owner, 'job', first_queued(owner)), ...))
+end
+
+-- A job that gave way waits only for older jobs: a stream of younger ones might never leave room.
+local function next_job_fits(owner, rooms)
+  local needs, since = next_job_fields(owner, 'needs', 'first_started_at')
+  for _, room in ipairs(needs and rooms or {}) do
+    if room.since < tonumber(since or now) and room.bytes < tonumber(needs) then
+      return false
+    end
+  end
+  return true
+end
+
+-- The longest unserved first.
+local function owners_that_fit(rooms)
   local owners = {}
   for _, owner in ipairs(call('ZRANGE', TURNS, 0, -1)) do
-    local needs = room and call('HGET', key(owner, 'job', first_queued(owner)), 'needs')
-    if not needs or tonumber(needs) <= room then
+    if #rooms == 0 or next_job_fits(owner, rooms) then
       table.insert(owners, owner)
     end
   end
@@ -54,8 +68,8 @@ local function owners_that_fit(room)
 end
 
 -- The first of those with the fewest jobs running.
-local function next_owner(room)
-  local owners, running = owners_that_fit(room), {}
+local function next_owner(rooms)
+  local owners, running = owners_that_fit(rooms), {}
   for _, member in ipairs(#owners > 1 and call('ZRANGE', LEASES, 0, -1) or {}) do
     local owner = split(member)
     running[owner] = (running[owner] or 0) + 1
@@ -70,7 +84,7 @@ local function next_owner(room)
 end
 
 function ops.claim(a)
-  local owner = next_owner(a.room)
+  local owner = next_owner(a.rooms)
   if not owner then
     return nil
   end
@@ -163,6 +177,7 @@ function ops.hand_back(a)
     if job.status == 'running' and is_meant then
       if a.needs then
         call('HSET', job.hash, 'needs', a.needs)
+        call('HSETNX', job.hash, 'first_started_at', job.started_at)
         tally(job.owner, 'interruptions', 'memory')
       end
       retry(job)
