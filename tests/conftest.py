@@ -1,16 +1,26 @@
 import os
+import signal
 from functools import cache
 from pathlib import Path
 
 import pytest
-from hypothesis import settings
+from hypothesis import HealthCheck, settings
 
 from tests.support.service import Client, free_port, noise_csv, serve
 
 OWNERS = ("ann", "bob", "cy", "dee", "eve", "fuzz")
 
-settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=[HealthCheck.too_slow],
+)
 settings.load_profile("seeded")
+
+# A shell starts background commands with it ignored, which the commands under test would inherit.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def require(present, what):
@@ -52,7 +62,7 @@ def tenants(tmp_path_factory):
         "api_keys": ",".join(f"{owner}:{owner}-s3cret" for owner in OWNERS),
         "metrics_key": "operator-s3cret",
         "webhook_hosts": f"127.0.0.1:{receiver_port}",
-        "webhook_retry_seconds": "0.1,0.1,2",
+        "webhook_retry_seconds": "0.1,0.1,5",
         "log_level": "debug",
         "log_format": "json",
     }

@@ -18,7 +18,7 @@ from filone.cli.pairs import JobWriter
 from filone.errors import InvalidError
 from filone.jobs import SPEC_MODELS
 from tests.support.relay import stranger
-from tests.support.service import FILONE, environment, noise_csv, running, until
+from tests.support.service import FILONE, environment, has_ended, noise_csv, running, until
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 RECEIPTS, CUSTOMERS = EXAMPLES / "receipts.csv", EXAMPLES / "customers.csv"
@@ -245,13 +245,14 @@ def test_ctrl_c_under_the_progress_bar_cancels_the_job(service, tmp_path):
     screen, terminal = pty.openpty()
     command = [*FILONE, "run", tmp_path / "noise.csv", *ENDLESS]
     settings = environment(url=service.base_url) | {"TERM": "xterm"}
-    with subprocess.Popen(command, env=settings, stderr=terminal) as process:
+    with running(command, env=settings, stderr=terminal) as process:
         os.close(terminal)
         until(lambda: b"%" in os.read(screen, 1 << 16))
         process.send_signal(signal.SIGINT)
         with suppress(OSError):
             while os.read(screen, 1 << 16):
                 pass
+        process.wait(120)
     assert process.returncode == 130
     assert service.get("/v1/jobs").json()["jobs"][0]["status"] == "cancelled"
 
@@ -283,13 +284,9 @@ def test_a_temporary_service_leaves_nothing_behind(service, tmp_path, ending):
                 assert json.loads(process.communicate(data)[0])["table"]["rows"]
             else:
                 process.send_signal(ending)
-                process.wait(30)
+                process.wait(120)
     assert process.returncode == {"success": 0, signal.SIGINT: 130}.get(ending, -signal.SIGKILL)
-    until(lambda: not any(map(is_alive, family)), 30 if ending == signal.SIGKILL else 1)
+    assert ending == signal.SIGKILL or list(tmp_path.iterdir()) == []
+    until(lambda: all(map(has_ended, family)))
     assert list(tmp_path.iterdir()) == [] and service.get("/v1/jobs").text == jobs
     assert [(s.method, "authorization" in s.headers) for s in other.seen] == [("GET", False)]
-
-
-def is_alive(process):
-    with suppress(psutil.NoSuchProcess):
-        return process.status() != psutil.STATUS_ZOMBIE

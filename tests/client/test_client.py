@@ -142,8 +142,8 @@ def test_a_file_is_streamed(connect, service, tmp_path):
     assert dataset.rows == 100_000 and peak < path.stat().st_size / 2
 
 
-def test_a_lost_reply_creates_nothing_twice(connect, network):
-    client, name = connect(network.url), f"once-{network.server_port}"
+def test_a_lost_reply_creates_nothing_twice(connect, network, request):
+    client, name = connect(network.url), f"once-{request.node.callspec.id}"
     network.faults += [lose_reply, cut_at(0.5), pass_on, lose_reply]
     dataset = client.upload(RECEIPTS, name)
     job = client.run(dataset, "apriori")

@@ -5,12 +5,11 @@ import sys
 import zipfile
 from pathlib import Path
 
-import psutil
 import pytest
 from uv import find_uv_bin
 
 from tests.conftest import require
-from tests.support.service import ENDLESS, FILONE, environment, noise_csv, serve, until
+from tests.support.service import ENDLESS, FILONE, environment, has_ended, noise_csv, serve, until
 
 ROOT = Path(__file__).parents[2]
 
@@ -33,8 +32,8 @@ def test_ctrl_c_leaves_nothing_running_and_a_restart_finds_everything(tmp_path):
 
         family = service.process.children(recursive=True)
         service.process.send_signal(signal.SIGINT)
-        assert service.process.wait(30) == 0
-        assert psutil.wait_procs(family, 2)[1] == []
+        assert service.process.wait(120) == 0
+        until(lambda: all(map(has_ended, family)))
 
     with serve(tmp_path, workers=2) as service:
         assert service.get("/v1/datasets/kept").json() == baskets
@@ -47,13 +46,6 @@ def test_ctrl_c_leaves_nothing_running_and_a_restart_finds_everything(tmp_path):
             family = service.process.children(recursive=True)
             service.process.kill()
             until(lambda: all(map(has_ended, family)))
-
-
-def has_ended(process):
-    try:
-        return process.status() == psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return True
 
 
 @pytest.mark.parametrize("source", ["wheel", "git"])

@@ -50,7 +50,9 @@ def test_no_fault_and_no_reply_outside_the_schema(tenants, operation):
                 case.body |= {"dataset": things.name, "limits": {"seconds": 2}}
         response = case.call_and_validate(str(client.base_url), headers=key, checks=CHECKS)
         if operation.label == "POST /v1/jobs" and response.status_code < 300:
-            error = client.job(response.json(), wait=30)["error"]
+            job = client.get(f"/v1/jobs/{response.json()['id']}", headers={"Prefer": "wait=30"})
+            assert job.status_code == 200 or case.body.get("expires_in"), job.text
+            error = job.json().get("error")
             assert not error or error["status"] != 500, case.body
 
     check()

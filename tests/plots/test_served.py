@@ -7,8 +7,7 @@ import re
 import shutil
 import subprocess
 import sys
-from concurrent.futures import ThreadPoolExecutor, as_completed
-from contextlib import suppress
+from concurrent.futures import ThreadPoolExecutor
 from html import escape, unescape
 
 import psutil
@@ -19,7 +18,7 @@ from filone.mining.catalogue import CATALOGUE
 from filone_service.turns import MOST_REQUESTS
 from tests.conftest import require
 from tests.support.plots import blobs, csv_of, texts_of
-from tests.support.service import checked, refusal, running, until
+from tests.support.service import checked, has_ended, refusal, running, until
 
 MARKUP = ["<b>$x$</b>", "<script>document.title=1</script>", "Crème & 東京"]
 CHROMIUM = [
@@ -37,6 +36,10 @@ def report(service, job):
     response = service.get(f"/v1/jobs/{job['id']}/report")
     assert response.status_code == 200, response.text
     return response
+
+
+def painters_of(service):
+    return [p for p in service.part("api").children() if "spawn_main" in " ".join(p.cmdline())]
 
 
 @pytest.fixture(scope="module")
@@ -140,9 +143,21 @@ def test_an_owners_many_plots_are_capped_and_do_not_hold_up_anothers(tenants):
         each.run(each.upload(data), "kmeans", {"k": 1})["result"]["plots"]["sizes"]
         for each in (ann, bob)
     )
+
+    def hold_painters():
+        for painter in painters_of(tenants):  # one more may start at any time
+            painter.suspend()
+        return True
+
     with ThreadPoolExecutor(2 * MOST_REQUESTS - 10) as threads:
-        asked = [threads.submit(ann.get, anns) for _ in range(2 * MOST_REQUESTS - 10)]
-        refused = next(each.result() for each in as_completed(asked) if each.result().is_error)
+        try:
+            hold_painters()
+            asked = [threads.submit(ann.get, anns) for _ in range(2 * MOST_REQUESTS - 10)]
+            until(lambda: hold_painters() and sum(not a.done() for a in asked) <= MOST_REQUESTS)
+        finally:
+            for painter in painters_of(tenants):
+                painter.resume()
+        refused = next(each.result() for each in asked if each.done() and each.result().is_error)
         assert bob.get(bobs).status_code == 200
         assert sum(not each.done() for each in asked) > MOST_REQUESTS / 2
     assert "waiting for 50 plots" in refusal(refused, 429) and refused.headers["retry-after"]
@@ -153,7 +168,7 @@ def test_an_owners_many_plots_are_capped_and_do_not_hold_up_anothers(tenants):
 def test_a_dead_painter_is_replaced(service, marked_up):
     address = marked_up["result"]["plots"]["importances"]
     before = service.get(address).content
-    painters = [p for p in service.part("api").children() if "spawn_main" in " ".join(p.cmdline())]
+    painters = painters_of(service)
     assert 1 <= len(painters) <= 2
     for painter in painters:
         painter.kill()
@@ -173,9 +188,4 @@ def test_painters_alone_load_matplotlib_and_end_when_their_parent_is_killed():
         assert parent.stdout.readline().strip() == b"False"
         children = psutil.Process(parent.pid).children()
         parent.kill()
-
-    def is_running(process):
-        with suppress(psutil.NoSuchProcess):
-            return process.status() != psutil.STATUS_ZOMBIE
-
-    assert children and until(lambda: not any(map(is_running, children)))
+    assert children and until(lambda: all(map(has_ended, children)))

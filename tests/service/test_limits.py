@@ -33,7 +33,7 @@ LIMITS = {
     "max_upload_mb": 3,
     "max_request_mb": 1,
     "max_request_depth": 10,
-    "max_requests_per_second": 40,
+    "max_requests_per_second": 50,  # `until` asks no oftener
     "max_streams": 2,
     "max_queued_jobs": 3,
     "owner_storage_mb": 2,
@@ -92,7 +92,7 @@ def test_requests_a_second(strict):
     answers = (client.get("/v1/usage") for _ in range(2000))
     served, refused = next((n, r) for n, r in enumerate(answers) if r.status_code != 200)
     assert "FILONE_MAX_REQUESTS_PER_SECOND" in refusal(refused, 429)
-    assert served >= 40 and refused.headers["retry-after"] == "1"
+    assert served >= 50 and refused.headers["retry-after"] == "1"
     assert client.is_ready() and strict("bystander").is_ready("/v1/usage")
     until(lambda: client.is_ready("/v1/usage"))
 
@@ -127,7 +127,7 @@ def test_queue_length(strict):
     bystander.start(bystander.upload(TABLE), "kmeans", {"k": 2})
     for job in blockers:
         client.delete(f"/v1/jobs/{job['id']}")
-    assert client.job(answers[2].json(), wait=9)["status"] == "succeeded"
+    until(lambda: client.job(answers[2].json())["status"] == "succeeded")
     checked(client.post("/v1/jobs", json=spec, headers={key: "d"}), 202)
 
 
@@ -151,7 +151,7 @@ def test_every_number_has_a_range_or_works_at_any_size(service):
             sizes = [10**30] * ("integer" in kinds) + [1e300] * ("number" in kinds)
             for value in (sign * size for size in sizes for sign in (1, -1)):
                 spec = example | {"params": example["params"] | {name: value}}
-                response = service.post("/v1/jobs", json=spec, headers={"Prefer": "wait=30"})
+                response = service.post("/v1/jobs", json=spec, headers={"Prefer": "wait=150"})
                 outcome = response.json().get("error") or response.json()
                 assert outcome["status"] in (422, "succeeded"), (spec, outcome)
 

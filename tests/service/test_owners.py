@@ -172,6 +172,6 @@ def test_the_log_ties_a_request_to_its_job_and_holds_no_key(tenants):
 
     ids = {"request_id": "trace-7", "job_id": response.json()["id"], "owner": "ann"}
     until(lambda: logged(**ids, message="Job succeeded", level="info"))
-    assert logged(**ids, message="Request", path="/v1/jobs", status=202)
+    until(lambda: logged(**ids, message="Request", path="/v1/jobs", status=202))
     until(lambda: logged(request_id=refused.headers["x-request-id"], status=401))
     assert "s3cret" not in tenants.log.read_text()

@@ -104,5 +104,5 @@ def test_a_page_of_a_huge_table_does_not_load_it(service):
         return redis.info("commandstats")["cmdstat_hget"]["calls"]
 
     before, page = reads(), service.table(job, "itemsets", offset=2**24 - 2).json()
-    assert reads() - before < 10  # of 256 chunks
+    assert reads() - before < 32  # of 256 chunks; the reaper reads too
     assert (page["total"], len(page["rows"][0]["items"]), page["next"]) == (2**24 - 1, 24, None)

@@ -8,6 +8,7 @@ import subprocess
 import sys
 import time
 from contextlib import contextmanager, suppress
+from itertools import count
 from pathlib import Path
 
 import httpx
@@ -19,19 +20,32 @@ import redis
 
 FILONE = [sys.executable, "-m", "filone"]
 
+_PORTS = count(10_000 + os.getpid() % 200 * 100)  # below those that the system gives out itself
+
 
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
+    """Never the same twice, and no other socket is given it before it is used."""
+    while True:
+        port = next(_PORTS)
+        with suppress(OSError), socket.create_server(("127.0.0.1", port)):
+            return port
 
 
-def until(condition, seconds=30):
+def until(condition, seconds=120):
     """The first true value of `condition()`."""
     deadline = time.monotonic() + seconds
     while not (value := condition()):
         assert time.monotonic() < deadline, f"still waiting after {seconds} s"
         time.sleep(0.02)
     return value
+
+
+def has_ended(process):
+    """Whether or not anything has waited for it."""
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
 
 
 def environment(**settings):

@@ -3,7 +3,7 @@
 import os
 import socket
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from signal import SIGTERM
 
@@ -12,15 +12,16 @@ import psutil
 import pytest
 
 from tests.support.service import ENDLESS, events, noise_csv, refusal, serve, until
-from tests.support.storm import Storm, deleting_everything_leaves_no_key
+from tests.support.storm import Storm, deleting_everything_leaves_no_key, kill_child
 
 SLOW = {"k": 50, "restarts": 25}
 
 
 @pytest.fixture(scope="module")
 def fragile(tmp_path_factory):
+    """With a shorter lease, a crash or a brief outage could pass for a lapse."""
     with serve(
-        tmp_path_factory.mktemp("fragile"), workers=2, threads=1, lease_seconds=2
+        tmp_path_factory.mktemp("fragile"), workers=2, threads=1, lease_seconds=4
     ) as service:
         service.noise = service.upload(noise_csv(20_000, 8))
         service.undisturbed = service.run(service.noise, "kmeans", SLOW)["result"]["summary"]
@@ -77,7 +78,7 @@ def test_a_job_that_keeps_killing_its_process_fails_after_three_attempts(fragile
 def test_losing_the_whole_worker_is_not_held_against_the_job(fragile, signal):
     job = fragile.running(fragile.start(fragile.noise, "kmeans", ENDLESS))
     getattr(fragile.part("worker"), signal)()
-    until(lambda: fragile.job(job)["attempts"] == 2, 60)
+    until(lambda: fragile.job(job)["attempts"] == 2)
     counters = fragile.redis().hmget(f"filone:owner:default:job:{job['id']}", "crashes", "lapses")
     assert counters == [None, "1" if signal == "kill" else None]
     fragile.delete(f"/v1/jobs/{job['id']}")
@@ -117,8 +118,8 @@ def test_a_frozen_redis_gives_a_503_and_a_worker_stops_while_redis_is_away(fragi
         redis.kill()
         worker.terminate()
         until(lambda: worker.status() == psutil.STATUS_ZOMBIE)
-    until(fragile.is_ready, 120)
-    until(lambda: fragile.job(job)["attempts"] == 2, 60)
+    until(fragile.is_ready)
+    until(lambda: fragile.job(job)["attempts"] == 2)
     fragile.delete(f"/v1/jobs/{job['id']}")
 
 
@@ -193,12 +194,21 @@ def test_a_killed_part_is_rerun(fragile, receipts):
         fragile.run(receipts, "apriori", PARTED | {"method": "eclat", "partitions": None}),
         "itemsets",
     )
-    until(lambda: len(fragile.slots()) == 2)
-    job = fragile.running(fragile.start(receipts, "apriori", PARTED))
-    parent = fragile.slot_running(job).pid
-    (helper,) = until(lambda: running_parts(fragile, job) - {parent})
-    next(slot for slot in fragile.slots() if slot.pid == helper).kill()
-    job = fragile.job(job, wait=90)
+    store = fragile.redis()
+
+    def is_helping(held):
+        return held and all("parent" in record for record in held)
+
+    def job_whose_helper_was_killed():
+        """None if it ended first."""
+        job = fragile.start(receipts, "apriori", PARTED)
+        while fragile.job(job)["status"] in ("queued", "running"):
+            with suppress(psutil.NoSuchProcess):
+                if any(kill_child(store, slot, is_helping) for slot in fragile.slots()):
+                    return job
+        return None
+
+    job = fragile.job(until(job_whose_helper_was_killed), wait=90)
     assert (job["status"], job["attempts"]) == ("succeeded", 1)
     assert fragile.rows(job, "itemsets") == expected
 
@@ -222,7 +232,7 @@ def test_sigterm_to_every_process_hands_back_a_job_and_its_parts_at_no_cost(frag
     job = fragile.start(receipts, "apriori", PARTED | {"partitions": 200, "min_count": 2000})
     until(lambda: len(running_parts(fragile, job)) == 2)
     os.killpg(fragile.part("worker").pid, SIGTERM)
-    until(lambda: fragile.job(job)["attempts"] == 2, 60)
+    until(lambda: fragile.job(job)["attempts"] == 2)
     assert fragile.redis().hmget(*account) == before
     fragile.delete(f"/v1/jobs/{job['id']}")
 

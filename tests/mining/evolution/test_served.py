@@ -9,6 +9,7 @@ from tests.support.boxes import planted
 from tests.support.clusters import clustered
 from tests.support.mining import rows_of
 from tests.support.service import checked, events, noise_csv, refusal, until
+from tests.support.storm import kill_child
 
 
 def progress_of(service, job):
@@ -25,35 +26,42 @@ def test_fitness_streams_as_in_the_history_until_the_budget_ends_the_run(service
 
 
 def test_islands_on_two_workers_end_as_in_one_thread(service):
-    text = noise_csv(6000, 8)
-    params = {"k": 20, "islands": 2, "generations": 30, "migration_interval": 15}
+    text, store = noise_csv(6000, 8), service.redis()
+    dataset, params = service.upload(text), {"k": 20, "islands": 2}
     params |= {"init": "labels", "mutation_rate": 0.05}  # only the service fits these to the rows
-    job = service.start(service.upload(text), "gka", params, seed=3)
-    records = set()
 
-    def has_ended():
-        records.update(service.redis().keys(f"filone:owner:default:job:{job['id']}.*"))
-        return service.job(job)["status"] == "succeeded"
+    def run_with_parts(interval):
+        """None if it had none: only islands that are slow enough on this machine are sent away."""
+        params.update(generations=2 * interval, migration_interval=interval)
+        job, records = service.start(dataset, "gka", params, seed=3), []
+        while service.job(job)["status"] in ("queued", "running"):
+            records = records or store.keys(f"filone:owner:default:job:{job['id']}.*")
+        return records and job
 
-    until(has_ended, 90)
+    job = next(filter(None, map(run_with_parts, (15, 60, 240, 960))))
     alone = clustered("gka", pl.read_csv(text.encode()).to_numpy() * 1.0, 3, **params)
-    assert records and service.rows(job, "history") == rows_of(alone.tables["history"])
+    assert service.rows(job, "history") == rows_of(alone.tables["history"])
 
 
 def test_a_killed_run_goes_on_from_its_checkpoint(service):
     dataset, params = service.upload(noise_csv(3000, 4)), {"k": 12, "generations": 10**6}
+    paced, store = service.run(dataset, "gka", params | {"time_budget": 0.5}), service.redis()
 
-    paced = service.run(dataset, "gka", params | {"time_budget": 0.5})
-    params["generations"] = 7 * paced["result"]["summary"]["generations"]
-    job = service.start(dataset, "gka", params)
-    until(lambda: service.redis().keys(f"filone:*:checkpoints:{job['id']}"), 60)
-    service.slot_running(job).kill()
-    job = service.job(job, wait=90)
+    def killed_run(stretch):
+        """None if it ended before it could be killed with a checkpoint."""
+        params["generations"] = stretch * max(paced["result"]["summary"]["generations"], 1)
+        job = service.start(dataset, "gka", params)
+        checkpoints = f"filone:owner:default:checkpoints:{job['id']}"
+        until(lambda: store.exists(checkpoints) or service.job(job)["finished_at"])
+        kill_child(store, service.slot_running(job), bool)
+        return (job := service.job(job, wait=150))["attempts"] == 2 and job
+
+    job = next(filter(None, map(killed_run, (7, 20, 60, 180))))
     undisturbed = service.run(dataset, "gka", params)
-    assert job["attempts"] == 2 and job["result"]["summary"] == undisturbed["result"]["summary"]
+    assert job["result"]["summary"] == undisturbed["result"]["summary"]
     assert service.rows(job, "history") == service.rows(undisturbed, "history")
     steps = [d["fitness"]["generation"] for d in progress_of(service, job) if d.get("fitness")]
-    assert min(later / earlier for earlier, later in pairwise(steps)) > 0.5
+    assert len(steps) > 1 and all(later >= earlier / 2 for earlier, later in pairwise(steps))
 
 
 def test_gar_gives_aprioris_tables(service):

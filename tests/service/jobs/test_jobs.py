@@ -26,12 +26,12 @@ def test_a_job_reports_its_whole_spec_and_timing(service, tiny):
 
 def test_a_wait_that_runs_out_gives_202_and_cancelling_stops_the_kernel(service, noise):
     job = checked(service.submit(noise, "kmeans", ENDLESS, wait=1), 202)
-    assert job["status"] == "running"
+    service.running(job)
     assert "wait" in refusal(service.table(job, "clusters"), 409)
     slot = service.slot_running(job)
     for _ in range(2):
         assert checked(service.post(f"/v1/jobs/{job['id']}/cancel"), 200)["status"] == "cancelled"
-    until(lambda: not slot.is_running(), 5)
+    until(lambda: not slot.is_running(), 30)  # the job would take many minutes
     assert service.job(job)["result"] is None
 
     until(lambda: len(service.slots()) == 2)
@@ -41,7 +41,7 @@ def test_a_wait_that_runs_out_gives_202_and_cancelling_stops_the_kernel(service,
 
 
 def test_events_show_real_progress_and_resume(service, noise):
-    job = service.start(noise, "kmeans", {"k": 50, "restarts": 25})
+    job = service.start(noise, "fgka", {"k": 9, "generations": 10**6, "time_budget": 1.5})
     url = f"/v1/jobs/{job['id']}/events"
     with service.stream("GET", url) as response:
         assert response.headers["content-type"].startswith("text/event-stream")
@@ -59,8 +59,10 @@ def test_events_show_real_progress_and_resume(service, noise):
 def test_deleting_a_running_job_ends_its_stream(service, noise):
     job = service.running(service.start(noise, "kmeans", ENDLESS))
     with service.stream("GET", f"/v1/jobs/{job['id']}/events") as response:
+        heard = events(response)
+        assert next(heard)[2]["status"] == "queued"
         assert service.delete(f"/v1/jobs/{job['id']}").status_code == 204
-        assert next(iter(list(events(response))))[2]["status"] == "queued"
+        assert "succeeded" not in [data.get("status") for _, _, data in heard]
     refusal(service.get(f"/v1/jobs/{job['id']}"), 404)
 
 

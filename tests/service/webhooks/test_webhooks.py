@@ -115,7 +115,7 @@ def test_retries_back_off_outlive_restarts_and_follow_no_redirect(tenants, dee, 
     messages = receiver.received["flaky"]
     assert len({(message.headers["webhook-id"], message.body) for message in messages}) == 1
     pauses = [later.at - earlier.at for earlier, later in pairwise(messages)]
-    assert all(pause >= least for pause, least in zip(pauses, (0.1, 0.1, 2), strict=True))
+    assert all(pause >= least for pause, least in zip(pauses, (0.1, 0.1, 5), strict=True))
     assert verified(dee, messages[-1]) and "cookie" not in str(messages[-1].headers).lower()
     assert not receiver.received["elsewhere"]
     until(lambda: report(dee, hopeless)["status"] == "failed")
