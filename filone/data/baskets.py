@@ -151,7 +151,7 @@ def _from_lists(baskets: pa.ChunkedArray) -> Baskets:
 
 
 def _from_cells(table: pa.Table, recipe: ItemRecipe) -> Baskets:
-    codes, names = zip(*(recipe.items(name, table[name]) for name in recipe.columns), strict=True)
+    codes, names = zip(*recipe.items(table, recipe.columns), strict=True)
     first_codes = np.cumsum([0, *map(len, names[:-1])], dtype=np.int32)
 
     def blocks() -> Iterator[Block]:

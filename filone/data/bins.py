@@ -1,12 +1,12 @@
 """Numbers into intervals. An interval holds its lower end, and the last one its upper end too."""
 
-from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Context, Decimal
-from functools import cache
-from itertools import pairwise
-from math import ceil, inf
+from bisect import bisect_left, bisect_right
+from itertools import pairwise, zip_longest
+from math import ceil, floor, inf, log10
 from typing import Any, Literal
 
 import numpy as np
+from numpy.typing import NDArray
 from pydantic import BaseModel, Field
 
 from filone.arrays import Floats, Ints
@@ -58,6 +58,19 @@ class Intervals(BaseModel):
         return places
 
 
+def locate_each(intervals: list[Intervals], values: Floats) -> NDArray[np.int16]:
+    """As `locate`, with a row of `values` for each, and with −1 for NaN."""
+    places = np.zeros(values.shape, np.int16)
+    if max(len(own.cuts) for own in intervals) > FEW_CUTS:
+        for own, cells, row in zip(intervals, values, places, strict=True):
+            row[:] = own.locate(cells)
+    else:
+        for cuts in zip_longest(*(own.cuts for own in intervals), fillvalue=np.nan):
+            places += values >= np.array(cuts)[:, None]
+    places[np.isnan(values)] = -1
+    return places
+
+
 def fit_intervals(values: Floats, bins: Bins, classes: Ints | None = None) -> Intervals:
     """`values` has no gaps; `classes` numbers each one's class from 0, or is −1 where unknown."""
     if bins.edges:
@@ -73,42 +86,51 @@ def fit_intervals(values: Floats, bins: Bins, classes: Ints | None = None) -> In
     else:
         assert classes is not None
         cuts = _entropy_cuts(values[classes >= 0], classes[classes >= 0], bins.count)
-
-    def tidy(edge: float, rounding: str, below: float, above: float) -> float:
-        """As short as it can be while it stays close, and in (`below`, `above`]."""
-        slack, digits = min(high - low, abs(edge)) / 1000, Decimal(repr(edge))
-        for context in _roundings(rounding):
-            near = float(context.plus(digits))
-            if abs(near - edge) <= slack and below < near <= above:
-                return near
-        return edge
-
-    rounding = ROUND_HALF_EVEN if bins.method == "width" else ROUND_FLOOR
     cuts = [cut for cut in cuts if low < cut <= high]
-    places = zip(cuts, ordered.searchsorted(cuts).tolist(), strict=True)
-    cuts = sorted({tidy(c, rounding, ordered.item(n - 1), ordered.item(n)) for c, n in places})
-    return _labelled(tidy(low, ROUND_FLOOR, -inf, inf), cuts, tidy(high, ROUND_CEILING, -inf, inf))
+    span, tidied = high - low, set()
+    for cut, place in zip(cuts, ordered.searchsorted(cuts).tolist(), strict=True):
+        above = ordered.item(place) if bins.method == "width" else cut
+        tidied.add(_shortened(cut, span, ordered.item(place - 1), above))
+    first, last = _shortened(low, span, -inf, low), -_shortened(-high, span, -inf, -high)
+    return _labelled(first, sorted(tidied), last)
 
 
-@cache
-def _roundings(rounding: str) -> list[Context]:
-    return [Context(digits, rounding) for digits in range(1, 17)]
+def _shortened(edge: float, span: float, below: float, above: float) -> float:
+    """As short as it can be while it stays close, and in (`below`, `above`]."""
+    slack = min(span, abs(edge)) / 1000
+    room = min(slack, edge - below) + min(slack, above - edge)
+    if not 1e-290 < room < 1e290:
+        return edge
+    # At most one multiple of the coarser step is in reach, so none is shorter than that.
+    finest = -floor(log10(room))
+    for places in (finest - 1, finest):
+        up, down = (10**places, 1) if places > 0 else (1, 10**-places)  # integers, to be exact
+        steps = round(edge * up / down)
+        near = steps * down / up
+        if not below < near <= above:
+            near = (steps - 1 if near > above else steps + 1) * down / up
+        if below < near <= above and abs(near - edge) <= slack:
+            return near
+    return edge
 
 
 def _depth_cuts(ordered: Floats, count: int) -> list[float]:
     """Ties stay together, and each bin aims at an equal share of what the earlier ones left."""
     cuts, taken, size = [], 0, len(ordered)
+    cells: Any = ordered.data  # whose items cost less than an array's
     for bins_left in range(count, 1, -1):
         aim = taken + (size - taken) / bins_left
-        value = ordered[ceil(aim) - 1]
-        start, end = int(ordered.searchsorted(value)), int(ordered.searchsorted(value, "right"))
+        value = cells[(end := ceil(aim)) - 1]
+        start = end - 1
+        if cells[start - 1] == value or cells[end % size] == value:
+            start, end = bisect_left(cells, value), bisect_right(cells, value)
         if start > taken and (end == size or aim - start <= end - aim):
             taken = start
         elif end < size:
             taken = end
         else:
             break
-        cuts.append(ordered.item(taken))
+        cuts.append(cells[taken])
     return cuts
 
 
