@@ -92,12 +92,11 @@ def _describe_group(batches: Batches, group: range) -> list[Column]:
             tallies[0].add(batch[0])
         return [tallies[0].describe(batch[0] for batch in batches.read(group))]
     # Short columns are taken whole, which spares a wide table a call for each of its batches.
-    table = pa.Table.from_batches(batches.read(group))
     columns = []
-    for cells in table.columns:
+    for cells in pa.concat_batches(batches.read(group)).columns:
         tally = tallies.pop(0)
-        tally.add(cells.combine_chunks())
-        columns.append(tally.describe(cells.iterchunks()))
+        tally.add(cells)
+        columns.append(tally.describe([cells]))
     return columns
 
 
@@ -155,6 +154,8 @@ class _Tally:
     def _totals(self) -> tuple[Counts, int]:
         """Counts of the keys that may be least, greatest or commonest, and how many are not."""
         counted = _merged(self.counted or [_runs(self.loose[:0])])
+        if not self.filled:
+            return counted, 0
         loose, parts, others = self.loose[: self.filled], [counted], 0
         loose.sort()
         while len(loose):

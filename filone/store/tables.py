@@ -10,6 +10,7 @@ DATA = "rows"  # the table in a data set's blob
 FEWEST_COMPRESSED_BYTES = 1 << 14
 MOSTLY = 0.9
 
+_FLOAT_BYTES = {pa.float32().id: 4, pa.float64().id: 8}
 _COMPRESSED = pa.ipc.IpcWriteOptions(compression="lz4", use_threads=False)
 
 
@@ -51,14 +52,13 @@ def _is_worth_compressing(batch: pa.RecordBatch) -> bool:
     """Measurements hardly compress, and each of a small batch's buffers costs time to no gain."""
     if (size := batch.get_total_buffer_size()) < FEWEST_COMPRESSED_BYTES:
         return False
-    floats = sum(map(_floats_a_row, batch.schema.types))
-    return bool(8 * floats * len(batch) < MOSTLY * size)
+    return bool(sum(map(_float_bytes_a_row, batch.schema.types)) * len(batch) < MOSTLY * size)
 
 
-def _floats_a_row(type: pa.DataType) -> int:
-    if pa.types.is_struct(type):
-        return sum(_floats_a_row(field.type) for field in type)
-    return int(pa.types.is_float64(type))
+def _float_bytes_a_row(type: pa.DataType) -> int:
+    if isinstance(type, pa.StructType):
+        return sum(_float_bytes_a_row(field.type) for field in type)
+    return _FLOAT_BYTES.get(type.id, 0)
 
 
 def _decode(chunk: bytes, places: list[int] | None = None) -> pa.RecordBatch:

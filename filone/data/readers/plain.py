@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from filone.arrays import Bools, Ints
 from filone.data.readers.intake import PlainTypes
-from filone.data.readers.spellings import PLAIN_TRUTHS, are_exact
+from filone.data.readers.spellings import EXACT_IN_A_FLOAT, PLAIN_TRUTHS, are_exact
 from filone.data.readers.spool import in_parallel
 from filone.data.readers.text import Span
 
@@ -23,6 +23,7 @@ PIECE_BYTES = 2 << 20
 COLUMN_BYTES = 2048  # of a piece at least, since each column of each piece has a fixed cost
 SCAN_BYTES = 1 << 19  # at a time, so that the tests' results stay in cache
 _NEWLINE, _RETURN, _SPACE, _QUOTE, _ZERO = b'\n\r "0'
+_FLOAT = pa.float64()
 
 Letters = NDArray[np.uint8]
 
@@ -107,8 +108,13 @@ def _parsed(text: bytes, dialect: Dialect, types: PlainTypes) -> pa.RecordBatch 
 
 
 def _are_exact(block: pa.RecordBatch) -> bool:
-    floats = block.select([n for n, kind in enumerate(block.schema.types) if kind == pa.float64()])
-    return not floats.num_columns or are_exact(pa.concat_arrays(floats.columns))
+    floats = block.select([n for n, kind in enumerate(block.schema.types) if kind == _FLOAT])
+    if not floats.num_columns:
+        return True
+    # A tensor costs nothing for each column, but does not tell a gap from a NaN.
+    values = floats.to_tensor(null_to_nan=True, row_major=False).to_numpy()
+    is_bounded = -EXACT_IN_A_FLOAT < values.min() <= values.max() < EXACT_IN_A_FLOAT
+    return is_bounded or are_exact(pa.concat_arrays(floats.columns))
 
 
 def _has_codes(text: bytes, delimiter: str, block: pa.RecordBatch) -> bool:

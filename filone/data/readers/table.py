@@ -152,11 +152,11 @@ class _Conversion:
 
     def _convert(self, guess: list[Spelling], block: pa.RecordBatch) -> Converted:
         """Columns of one spelling are converted as one array, so a wide table costs no more."""
-        columns, unread = block.columns, []
-        alike = defaultdict(list)
-        for index, spelling in enumerate(guess):
-            if (kind := columns[index].type) == pa.string() or index in self.native:
-                alike[spelling, kind].append(index)
+        alike, text = defaultdict(list), pa.string()
+        for index, kind in enumerate(block.schema.types):
+            if kind == text or index in self.native:
+                alike[guess[index], kind].append(index)
+        columns, unread = block.columns if alike else [], []
         for (spelling, _), indices in alike.items():
             stacked = [columns[index] for index in indices]
             cells = pa.concat_arrays(stacked) if len(stacked) > 1 else stacked[0]
@@ -165,8 +165,8 @@ class _Conversion:
                 unread.append(_unread(cells, values, indices))
             for index, column in zip(indices, unstack(values, len(indices)), strict=True):
                 columns[index] = column
-        batch = pa.record_batch(columns, self.names)
-        if self.grid.has_filler and _has_empty_row(columns):
+        batch = pa.record_batch(columns, self.names) if alike else block.rename_columns(self.names)
+        if self.grid.has_filler and _has_empty_row(batch):
             batch = batch.filter(has_text(block))
         return Converted(batch, unread)
 
@@ -202,8 +202,8 @@ def _unread(cells: pa.Array, values: pa.Array, columns: list[int]) -> pl.DataFra
     )
 
 
-def _has_empty_row(columns: list[pa.Array]) -> bool:
-    empty = accumulate((column.is_null() for column in columns), pc.and_)
+def _has_empty_row(batch: pa.RecordBatch) -> bool:
+    empty = accumulate((batch[index].is_null() for index in range(batch.num_columns)), pc.and_)
     return all(so_far.true_count for so_far in empty)
 
 

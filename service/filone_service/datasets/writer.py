@@ -9,7 +9,7 @@ from filone.data.readers.intake import Sink
 from filone.store.blobs import Blob, Blobs, Draft
 from filone.store.records import new_id
 from filone.store.tables import DATA, write_chunk, write_head
-from filone.tables.table import Layout, split
+from filone.tables.table import Layout, size_of, split
 
 WRITERS = 2  # one encodes while one waits for Redis; more would hold up its other clients
 BACKLOG_BYTES = 64 << 20
@@ -28,12 +28,11 @@ class RowWriter(Sink):
         self._begin(blob)
 
     def add(self, batch: pa.RecordBatch) -> None:
-        size = batch.nbytes
         for chunk in split(batch):
             writing = self._threads.submit(_write, self._draft, len(self._sizes), chunk)
             self._backlog.append((self._bytes, writing))
             self._sizes.append(len(chunk))
-        self._bytes += size
+        self._bytes += size_of(batch)
         self._wait_for(self._bytes - BACKLOG_BYTES)
 
     def restart(self) -> None:
