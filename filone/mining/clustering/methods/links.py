@@ -4,17 +4,21 @@ A link is a neighbour in common. Rows that no chain of links joins never meet, s
 is merged alone, and the groups' merges are then taken in order of goodness.
 """
 
-import heapq
 import math
 from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from filone.arrays import Floats, Int32s, Ints, Words
 from filone.data.baskets import Baskets
 from filone.mining.clustering.methods.agglomeration import agglomerate, labels_after
+from filone.mining.clustering.methods.link_counts import (
+    LinkCounts,
+    linked_groups,
+    links_of,
+    renumbered_by_group,
+)
 from filone.mining.clustering.methods.neighbours import (
     Known,
     chosen,
@@ -26,14 +30,14 @@ from filone.mining.clustering.methods.reaches import (
     NO_ROW,
     Reaches,
     caught_up,
-    closest,
     combine,
     own_row,
 )
 from filone.mining.clustering.methods.sampling import sample_rows
 from filone.mining.clustering.params import OUTLIER, Clustering
-from filone.mining.compiled.bits import bit_rows, intersect, lowest_bit, words_for
-from filone.mining.compiled.kernel import kernel
+from filone.mining.compiled.bits import bit_rows, lowest_bit, words_for
+from filone.mining.compiled.kernel import kernel, lean_kernel
+from filone.mining.compiled.vectors import WIDTH, bits_of, load_part, splat
 from filone.mining.context import Context, Parcel
 
 if TYPE_CHECKING:
@@ -41,7 +45,6 @@ if TYPE_CHECKING:
 
 TASK_ROWS = 256
 THETA_ROWS, NEIGHBOUR_SHARE, FEWEST_NEIGHBOURS = 400, 0.15, 4
-TILE = 32  # rows whose bitsets stay in the nearest cache
 LABELLING_ROWS, FEWEST_LABELLING_ROWS = 2000, 50  # of the sample in all, and of each cluster
 
 
@@ -51,24 +54,26 @@ class Links:
         self._theta = params.theta or _usual_theta(baskets, params.ks[-1] or 1, context)
         self._rows = sample_rows(baskets.size, params.sample_size, context)
         neighbours = self._neighbours(context.stage(0, 0.2))
-        groups = _linked_groups(neighbours)
+        groups = linked_groups(neighbours)
         members = np.split(groups.argsort(kind="stable"), np.bincount(groups).cumsum()[:-1])
         usual = min(max(len(groups) // 20, 2), 5) if len(groups) >= 8 else 1
         members = [group for group in members if len(group) >= (params.min_size or usual)]
         self._linked = np.concatenate([np.empty(0, int), *members])
 
-        sequences, done = [], 0
+        renumbered = renumbered_by_group(neighbours, groups)
+        merges, turns, done = [np.empty((0, 2), int)], [np.empty(0)], 0
         for group in members:
             stage = context.stage(
                 0.2 + 0.8 * done / len(groups), 0.2 + 0.8 * (done + len(group)) / len(groups)
             )
-            ends, costs = agglomerate(
-                Linked.of(neighbours, group, self._theta, stage), len(group), 1, stage
+            linked = Linked.of(
+                LinkCounts.of(neighbours, renumbered, group, context.threads), self._theta
             )
-            sequences.append(zip(costs.tolist(), (ends + done).tolist(), strict=True))
+            ends, costs = agglomerate(linked, len(group), 1, stage)
+            merges.append(ends + done)
+            turns.append(np.maximum.accumulate(costs))  # a merge waits for its group's earlier ones
             done += len(group)
-        merges = [ends for _, ends in heapq.merge(*sequences, key=lambda merge: merge[0])]
-        self._ends = np.array(merges, int).reshape(-1, 2)
+        self._ends = np.vstack(merges)[np.concatenate(turns).argsort(kind="stable")]
 
     def cluster(self, k: int | None, context: Context) -> Clustering:
         baskets, size = self._baskets, len(self._linked)
@@ -139,15 +144,13 @@ def _stand_ins(labels: Int32s, random: np.random.Generator) -> tuple[Ints, Ints]
 class Linked(NamedTuple):
     """The inverse of goodness: the links that two clusters' sizes predict, over those they have."""
 
-    links: NDArray[np.uint16]
+    links: LinkCounts
     expected: Floats  # by size, the links within a cluster
     reaches: Reaches
 
     @classmethod
-    def of(cls, neighbours: Words, group: Ints, theta: float, context: Context) -> "Linked":
-        bits, size = _trimmed(neighbours, group), len(group)
-        links = np.empty((size, size), np.uint16)
-        context.threads.map(lambda row: _count_links(bits, row, links), range(0, size, TILE))
+    def of(cls, links: LinkCounts, theta: float) -> "Linked":
+        size = len(links.group)
         exponent = 1 + 2 * (1 - theta) / (1 + theta)
         return cls(links, np.arange(2.0 * size + 1) ** exponent, Reaches.of(size, takes_max=False))
 
@@ -155,12 +158,9 @@ class Linked(NamedTuple):
         return self
 
     def nearest(self, cluster: int) -> tuple[int, float]:
-        links, sizes, expected = _row(self, cluster), self.reaches.sizes, self.expected
-        costs, own = np.empty(len(links)), np.uint64(sizes[self.reaches.slot_of[cluster]])
-        for slot in range(len(costs)):
-            size = np.uint64(sizes[slot])
-            costs[slot] = (expected[own + size] - (expected[own] + expected[size])) / links[slot]
-        return closest(self.reaches, cluster, costs)
+        links, reaches = _row(self, cluster), self.reaches
+        slot, cost = _cheapest(links, reaches.sizes, self.expected, reaches.slot_of[cluster])
+        return reaches.clusters[slot], cost
 
     def merge(self, kept: int, gone: int) -> None:
         combine(self.reaches, kept, gone, _row(self, kept), _row(self, gone))
@@ -170,54 +170,22 @@ class Linked(NamedTuple):
 def _row(linked: Linked, cluster: int) -> Floats:
     if linked.reaches.row_of[cluster] != NO_ROW:
         return own_row(linked.reaches, cluster)
-    return caught_up(linked.reaches, linked.links[cluster].astype(np.float64), 0)
+    return caught_up(linked.reaches, links_of(linked.links, cluster), 0)
 
 
-def _trimmed(neighbours: Words, group: Ints) -> Words:
-    """The group's rows, without the words in which none has a neighbour."""
-    rows = neighbours[group]
-    rows = rows[:, rows.any(axis=0)]
-    bits = bit_rows(len(rows), words_for(64 * rows.shape[1]))
-    bits[:, : rows.shape[1]], bits[:, rows.shape[1] :] = rows, 0
-    return bits
-
-
-@kernel
-def _count_links(bits: Words, first: int, links: NDArray[np.uint16]) -> None:
-    """For a tile of rows with all earlier ones, both ways round."""
-    stop = min(first + TILE, len(bits))
-    for other in range(stop):
-        for row in range(max(first, other), stop):
-            links[row, other] = links[other, row] = intersect(bits, row, other, None, 0)
-
-
-@kernel
-def _linked_groups(neighbours: Words) -> Ints:
-    """Numbers the groups of rows that chains of links join: a row's neighbours are all linked."""
-    size, words = neighbours.shape
-    groups, is_used = np.full(size, -1), np.zeros(size, np.bool_)
-    ungrouped, count = np.full(words, ~np.uint64(0)), 0
-    for start in range(size):
-        if groups[start] >= 0:
-            continue
-        groups[start], waiting = count, [start]
-        while waiting:
-            for middle in _members(neighbours[waiting.pop()]):
-                if not is_used[middle]:
-                    is_used[middle] = True
-                    for row in _members(neighbours[middle] & ungrouped):
-                        ungrouped[row >> 6] &= ~(np.uint64(1) << np.uint64(row & 63))
-                        groups[row] = count
-                        waiting.append(row)
-        count += 1
-    return groups
-
-
-@kernel
-def _members(bits: Words) -> list[int]:
-    members = [0][:0]
-    for index, word in enumerate(bits):
-        while word:
-            members.append(64 * index + lowest_bit(word))
-            word &= word - np.uint64(1)
-    return members
+@lean_kernel
+def _cheapest(links: Floats, sizes: Floats, expected: Floats, home: int) -> tuple[int, float]:
+    """For its links no cluster costs less than a single row would, which rules most out."""
+    own, found, least = int(sizes[home]), home, np.inf
+    fewest = splat(links, expected[own + 1] - (expected[own] + expected[1]))
+    for start in range(0, len(links), WIDTH):
+        lanes = bits_of(fewest / load_part(links, start, len(links) - start) < least)
+        while lanes:
+            slot = start + lowest_bit(lanes)
+            size = int(sizes[np.uint64(slot)])
+            apart = expected[np.uint64(own)] + expected[np.uint64(size)]
+            cost = (expected[np.uint64(own + size)] - apart) / links[np.uint64(slot)]
+            if cost < least and slot != home:
+                found, least = slot, cost
+            lanes &= lanes - np.uint64(1)
+    return found, least
