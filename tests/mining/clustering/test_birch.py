@@ -12,7 +12,7 @@ from tests.support.mining import rows_of
 
 
 def tree_of(result):
-    return Tree(*(result.model.learned.arrays[f"tree_{name}"] for name in Tree._fields))
+    return Tree.unpacked(result.model.learned.arrays)
 
 
 def feature(tree, node):
@@ -47,6 +47,14 @@ def test_the_root_sums_up_the_data_and_no_entry_is_too_wide(points, threshold, b
     entries = rows_of(result.tables["entries"])
     assert len(entries) <= budget
     assert max(entry["diameter"] for entry in entries) <= result.summary["threshold"] * (1 + 1e-9)
+
+
+def test_a_tree_opens_as_it_was_stored_with_its_vacant_places():
+    points = np.random.default_rng(0).normal(size=(200, 3))
+    result = clustered("birch", points, branching=5)
+    assert len(result.model.learned.arrays["tree_means"]) == tree_of(result).sizes.sum()
+    older = {f"tree_{name}": part for name, part in tree_of(result)._asdict().items()}
+    assert sorted(Tree.unpacked(older).leaves().means.tolist()) == sorted(points.tolist())
 
 
 @given(scattered(), st.floats(0.1, 3))

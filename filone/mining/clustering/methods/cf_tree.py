@@ -4,12 +4,14 @@ A feature is kept as its count, mean and squared deviations. That says what the 
 SS do, without losing every digit far from the origin.
 """
 
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from filone.arrays import Floats, Ints
-from filone.mining.compiled.kernel import kernel
+from filone.arrays import Bools, Floats, Ints
+from filone.mining.clustering.distances import Metric, first_least, measure_from
+from filone.mining.compiled.kernel import inlined_kernel, kernel
 
 LEAF = -1
 ROOT, NODES, ENTRIES = range(3)
@@ -48,19 +50,36 @@ class Tree(NamedTuple):
         doubled: list[Any] = [np.concatenate([part, part]) for part in self[:-1]]
         return Tree._make([*doubled, self.state])
 
-    def trimmed(self) -> "Tree":
-        used: list[Any] = [part[: self.state[NODES]] for part in self[:-1]]
-        return Tree._make([*used, self.state])
+    @classmethod
+    def unpacked(cls, arrays: Mapping[str, Any]) -> "Tree":
+        tree = cls(*(arrays[f"tree_{name}"] for name in cls._fields))
+        if tree.means.ndim == 3:  # older models hold the vacant places too
+            return tree
+        nodes, places = tree.counts.shape
+        means = np.zeros((nodes, tree.means.shape[1], places))
+        means.swapaxes(1, 2)[tree._is_entry()] = tree.means
+        return tree._replace(means=means)
+
+    def packed(self) -> dict[str, Any]:
+        """To be stored: without unused nodes, nor the means of vacant places, which are half."""
+        used = Tree._make([*(part[: self.state[NODES]] for part in self[:-1]), self.state])
+        used = used._replace(means=used.means.swapaxes(1, 2)[used._is_entry()])
+        return {f"tree_{name}": part for name, part in used._asdict().items()}
 
     def leaves(self) -> Features:
-        used = self.state[NODES]
-        is_entry = np.arange(self.counts.shape[1]) < self.sizes[:used, None]
-        at = nodes, places = np.nonzero(is_entry & (self.children[:used] == LEAF))
+        at = nodes, places = np.nonzero(self._is_entry() & (self.children == LEAF))
         return Features(self.counts[at], self.means[nodes, :, places].copy(), self.squares[at])
+
+    def _is_entry(self) -> Bools:
+        is_used = np.arange(len(self.sizes)) < self.state[NODES]
+        is_entry: Bools = np.arange(self.counts.shape[1]) < (self.sizes * is_used)[:, None]
+        return is_entry
 
 
 @kernel
-def insert(tree: Tree, new: Features, first: int, threshold: float, most_entries: int) -> int:
+def insert(
+    tree: Tree, new: Features, first: int, threshold: float, most_entries: int, metric: Metric
+) -> int:
     """Inserts from `first` on, until entries or nodes run out. Returns the first left out."""
     counts, means, squares, children, sizes, state = tree
     path, gaps = np.empty((len(sizes), 2), np.int64), np.empty(counts.shape[1])
@@ -69,17 +88,8 @@ def insert(tree: Tree, new: Features, first: int, threshold: float, most_entries
         if state[ENTRIES] > most_entries:
             return feature
         while True:
-            size, place = sizes[node], 0
-            for other in range(size):
-                gaps[other] = 0
-            for column in range(means.shape[1]):
-                own = new.means[feature, column]
-                for other in range(size):
-                    gaps[other] += (means[node, column, other] - own) ** 2
-            least = gaps[0]
-            for other in range(size):
-                place = other if gaps[other] < least else place
-                least = min(least, gaps[other])
+            size = sizes[node]
+            place, least = _nearest_entry(means, node, size, new.means, feature, metric, gaps)
             path[depth, 0], path[depth, 1] = node, place
             depth += 1
             if not size or children[node, place] == LEAF:
@@ -104,8 +114,19 @@ def insert(tree: Tree, new: Features, first: int, threshold: float, most_entries
             squares[node, place] += square + gap * counts[node, place] * share
             counts[node, place] += count
         if sizes[node] == counts.shape[1]:
-            _split_upwards(tree, path, depth)
+            _split_upwards(tree, path, depth, metric)
     return len(new.counts)
+
+
+@inlined_kernel
+def _nearest_entry(
+    means: Floats, node: int, size: int, points: Floats, row: int, metric: Metric, gaps: Floats
+) -> tuple[int, float]:
+    if not size:
+        return 0, 0.0
+    measure_from(points[row], means[node], 0, metric, gaps[:size])
+    place = first_least(gaps[:size])
+    return place, gaps[place]
 
 
 @kernel
@@ -116,13 +137,13 @@ def _clear(counts: Floats, means: Floats, squares: Floats, node: int, place: int
 
 
 @kernel
-def _split_upwards(tree: Tree, path: Ints, depth: int) -> None:
+def _split_upwards(tree: Tree, path: Ints, depth: int, metric: Metric) -> None:
     sizes, state = tree.sizes, tree.state
     while depth and sizes[path[depth - 1, 0]] == tree.counts.shape[1]:
         depth -= 1
         node, sibling = path[depth, 0], state[NODES]
         state[NODES] += 1
-        _divide(tree, node, sibling)
+        _divide(tree, node, sibling, metric)
         if depth:
             parent, place = path[depth - 1, 0], path[depth - 1, 1]
         else:
@@ -134,29 +155,26 @@ def _split_upwards(tree: Tree, path: Ints, depth: int) -> None:
 
 
 @kernel
-def gap_between(means: Floats, node: int, a: int, b: int) -> float:
-    gap = 0.0
-    for column in range(means.shape[1]):
-        gap += (means[node, column, a] - means[node, column, b]) ** 2
-    return gap
+def _gaps_within(tree: Tree, node: int, metric: Metric) -> Floats:
+    """Between each two of its entries."""
+    means, gaps = tree.means[node], np.empty((tree.sizes[node], tree.sizes[node]))
+    for place in range(len(gaps)):
+        measure_from(means[:, place], means, 0, metric, gaps[place])
+    return gaps
 
 
 @kernel
-def _divide(tree: Tree, node: int, sibling: int) -> None:
+def _divide(tree: Tree, node: int, sibling: int, metric: Metric) -> None:
     """The two farthest entries part, and each other one follows the nearer."""
     counts, means, squares, children, sizes, _ = tree
-    size, widest, stays, leaves = sizes[node], -1.0, 0, 0
-    for a in range(size):
+    gaps, widest, stays, leaves = _gaps_within(tree, node, metric), -1.0, 0, 0
+    for a in range(len(gaps)):
         for b in range(a):
-            gap = gap_between(means, node, a, b)
-            if gap > widest:
-                widest, stays, leaves = gap, b, a
-    homes = np.empty(size, np.int64)
-    for place in range(size):
-        is_nearer = gap_between(means, node, place, leaves) < gap_between(means, node, place, stays)
-        homes[place] = sibling if is_nearer or place == leaves else node
+            if gaps[a, b] > widest:
+                widest, stays, leaves = gaps[a, b], b, a
     sizes[node] = sizes[sibling] = 0
-    for place, home in enumerate(homes):
+    for place in range(len(gaps)):
+        home = sibling if gaps[place, leaves] < gaps[place, stays] or place == leaves else node
         at = sizes[home]
         counts[home, at], squares[home, at] = counts[node, place], squares[node, place]
         children[home, at], sizes[home] = children[node, place], at + 1
@@ -182,17 +200,18 @@ def _summarise(tree: Tree, node: int, parent: int, place: int) -> None:
 
 
 @kernel
-def merged_diameters(tree: Tree) -> Floats:
+def merged_diameters(tree: Tree, metric: Metric) -> Floats:
     """For each leaf entry, the least diameter that it would have with another in its node."""
-    counts, means, squares, children, sizes, state = tree
+    counts, _, squares, children, _, state = tree
     diameters, found = np.full(state[ENTRIES], np.inf), 0
     for node in range(state[NODES]):
-        for a in range(sizes[node] if children[node, 0] == LEAF else 0):
-            for b in range(sizes[node]):
+        if children[node, 0] != LEAF:
+            continue
+        gaps = _gaps_within(tree, node, metric)
+        for a in range(len(gaps)):
+            for b in range(len(gaps)):
                 joined = counts[node, a] + counts[node, b]
-                between = (
-                    gap_between(means, node, a, b) * counts[node, a] * counts[node, b] / joined
-                )
+                between = gaps[a, b] * counts[node, a] * counts[node, b] / joined
                 spread = squares[node, a] + squares[node, b] + between
                 if a != b:
                     diameters[found] = min(diameters[found], np.sqrt(2 * spread / (joined - 1)))

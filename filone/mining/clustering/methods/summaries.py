@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
-from scipy import sparse
 
 from filone.arrays import Floats, Int32s
 from filone.data.points import PointRecipe, Points
+from filone.mining.clustering.distances import Metric
 from filone.mining.clustering.methods.agglomeration import Linkage, agglomerate, labels_after
 from filone.mining.clustering.methods.cf_tree import (
     ENTRIES,
@@ -22,6 +22,7 @@ from filone.mining.clustering.params import Clustering, occupied, renumbered
 from filone.mining.clustering.prototypes import prototypes
 from filone.mining.clustering.report.description import centres_column
 from filone.mining.clustering.space import Space, first_members, nearest_centres
+from filone.mining.compiled.kernel import kernel
 from filone.mining.context import Context, Parcel
 from filone.tables.table import Table
 
@@ -42,11 +43,12 @@ class Summaries:
         self._params, self._recipe, values = params, points.recipe, points.values
         self._threshold = params.threshold or 0.0
         self._tree = Tree.empty(params.branching, values.shape[1])
+        self._metric = Metric.euclidean(values.shape[1]).unrooted()
         if earlier:
             self._recipe = PointRecipe(**earlier.fields["preparation"])
             values = self._recipe.complete_and_scale(values.copy())
             self._threshold = max(self._threshold, earlier.fields["threshold"])
-            self._tree = Tree(*(earlier.arrays[f"tree_{name}"] for name in Tree._fields))
+            self._tree = Tree.unpacked(earlier.arrays)
         for start in range(0, len(values), CHUNK_ROWS):
             context.progress(
                 start / len(values), f"Growing the tree: {self._tree.state[ENTRIES]:,} entries"
@@ -76,20 +78,19 @@ class Summaries:
             "cluster": nearest_centres(means, centres, context.threads),
         }
         fields = {"threshold": self._threshold}
-        tree = {f"tree_{name}": part for name, part in self._tree.trimmed()._asdict().items()}
         summary = {
             "threshold": self._threshold,
             "entries": len(counts),
             "tree_rows": int(counts.sum()),
         }
-        learned = Parcel(fields, prototypes(centres).arrays | tree)
+        learned = Parcel(fields, prototypes(centres).arrays | self._tree.packed())
         tables = {"entries": Table.of(pa.table(entries))}
         return Clustering(labels, learned, centres, summary, tables, self._points)
 
     def _add(self, features: Features) -> None:
         budget, done = self._params.max_entries or 0, 0
         while True:
-            done = insert(self._tree, features, done, self._threshold, budget)
+            done = insert(self._tree, features, done, self._threshold, budget, self._metric)
             if self._tree.state[ENTRIES] > budget:
                 self._rebuild()
             elif done < len(features.counts):
@@ -98,7 +99,7 @@ class Summaries:
                 return
 
     def _rebuild(self) -> None:
-        diameters = np.sort(merged_diameters(self._tree))
+        diameters = np.sort(merged_diameters(self._tree, self._metric))
         diameters = diameters[np.isfinite(diameters)]
         wanted = diameters[int(MERGING_SHARE * len(diameters))] if len(diameters) else 0
         entries = self._tree.leaves()
@@ -126,10 +127,17 @@ class Summaries:
         return groups
 
 
+@kernel
 def _weighted_means(entries: Features, groups: Int32s) -> Floats:
     counts, means, _ = entries
-    members = sparse.csc_array((counts, groups, np.arange(len(groups) + 1)))
-    origins = means[first_members(groups, members.shape[0])]
-    sums = members @ (means - origins[groups])
-    centres: Floats = origins + sums / np.bincount(groups, counts)[:, None]
+    firsts = first_members(groups, groups.max() + 1)
+    centres, sizes = np.zeros((len(firsts), means.shape[1])), np.zeros(len(firsts))
+    for entry, group in enumerate(groups):
+        count, first = counts[entry], firsts[group]
+        sizes[group] += count
+        for column in range(means.shape[1]):
+            centres[group, column] += count * (means[entry, column] - means[first, column])
+    for group, first in enumerate(firsts):
+        for column in range(means.shape[1]):
+            centres[group, column] = means[first, column] + centres[group, column] / sizes[group]
     return centres
