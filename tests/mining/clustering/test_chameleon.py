@@ -4,6 +4,10 @@ from scipy.spatial.distance import cdist
 from sklearn import datasets
 from sklearn.metrics import adjusted_rand_score
 
+from filone.errors import InvalidError
+from filone.mining.clustering.chameleon import ChameleonParams
+from filone.mining.clustering.methods.graphs import chameleon
+from filone.mining.context import Context
 from tests.support.clusters import clustered, labels_of, partition
 
 SHAPES = {
@@ -53,6 +57,12 @@ def test_the_order_of_rows_changes_nothing():
         labels_of(clustered("chameleon", rows, k=5)) for rows in (points, points[order])
     )
     assert partition(plain[order]) == partition(shuffled)
+
+
+def test_a_graph_that_cannot_fit_is_refused_once_its_rows_are_known():
+    grid = np.indices((100, 100)).reshape(2, -1).T * 1.0  # a profile shows only 100 to differ
+    with pytest.raises(InvalidError, match="10,000 rows with 32 neighbours"):
+        chameleon(grid, 2, ChameleonParams(k=2), Context(max_bytes=10 << 20))
 
 
 def test_noise_is_marked_on_request():

@@ -16,7 +16,8 @@ from filone.mining.context import Context
 @given(st.lists(st.tuples(*[st.integers(0, 2)] * 3), min_size=1, max_size=30))
 def test_distinct_rows_are_numpys(rows):
     points = np.array(rows, float)
-    distinct, places = distinct_rows(points)
+    firsts, places = distinct_rows(points)
+    distinct = points[firsts]
     assert np.array_equal(distinct, np.unique(points, axis=0))
     assert np.array_equal(distinct[places], points)
 

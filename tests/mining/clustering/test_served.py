@@ -75,6 +75,15 @@ def test_what_would_not_fit_in_memory_is_refused_before_it_starts(service):
         )
 
 
+def test_chameleon_is_refused_by_its_distinct_sampled_rows(service):
+    table = pl.DataFrame({"x": np.arange(20_000) / 7, "few": np.arange(20_000) % 50})
+    dataset, limits = service.upload(table.write_csv()), {"memory_mb": 100}
+    params = {"k": 2, "neighbours": 200}
+    assert "sample_size" in refusal(service.submit(dataset, "chameleon", params, limits=limits))
+    service.run(dataset, "chameleon", params | {"sample_size": 300}, limits=limits)
+    service.run(dataset, "chameleon", params, limits=limits, input={"columns": ["few"]})
+
+
 def test_birch_keeps_its_digits_far_from_the_origin(service):
     text = "x\n" + "".join(f"{1_700_000_000 + x}\n" for x in (0, 1, 10, 11))
     job = service.run(service.upload(text), "birch", {"threshold": 1})

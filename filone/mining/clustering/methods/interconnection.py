@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from filone.arrays import Floats, Int32s, Ints
+from filone.arrays import Bools, Floats, Int32s, Ints
 from filone.mining.clustering.methods.agglomeration import agglomerate, labels_after
 from filone.mining.clustering.methods.borders import Borders
 from filone.mining.clustering.methods.neighbour_graph import Graph
@@ -31,14 +31,14 @@ class Parts:
 
     def __init__(self, graph: Graph, labels: Int32s) -> None:
         self._labels, self._sizes = labels, np.bincount(labels)
-        count, left, right = len(self._sizes), labels.take(graph.left), labels.take(graph.right)
-        is_cut = left != right
-        left, right, homes = left[is_cut], right[is_cut], np.where(is_cut, count, left)
+        count, amounts = len(self._sizes), (graph.strengths, graph.weights)
+        inner, is_cut = _within(labels, graph.left, graph.right, *amounts, count)
+        left, right = labels[graph.left[is_cut]], labels[graph.right[is_cut]]
         keys = np.minimum(left, right).astype(np.int64) * count + np.maximum(left, right)
         pairs, which = np.unique(keys, return_inverse=True)
         sums: list[Any] = [
-            np.append(np.bincount(homes, v, count)[:count], np.bincount(which, v[is_cut]))
-            for v in (graph.strengths, graph.weights)
+            np.append(own, np.bincount(which, by_edge[is_cut]))
+            for own, by_edge in zip(inner, amounts, strict=True)
         ]
         # First each part's edge to itself.
         self._ends = np.hstack([[np.arange(count)] * 2, np.divmod(pairs, count)])
@@ -74,6 +74,21 @@ class Parts:
         is_small = np.bincount(groups, self._sizes) < self._small(k)
         costs: Floats = leaks + is_small * SMALL_COST / len(self._labels) ** 0.5
         return costs
+
+
+@kernel
+def _within(
+    labels: Int32s, left: Int32s, right: Int32s, strengths: Floats, weights: Floats, parts: int
+) -> tuple[Floats, Bools]:
+    """The strength and the weight within each part, and which edges are not within any."""
+    sums, is_cut = np.zeros((2, parts)), np.empty(len(left), np.bool_)
+    for edge in range(len(left)):
+        part = labels[left[edge]]
+        is_cut[edge] = part != labels[right[edge]]
+        if not is_cut[edge]:
+            sums[0, part] += strengths[edge]
+            sums[1, part] += weights[edge]
+    return sums, is_cut
 
 
 @kernel

@@ -1,6 +1,5 @@
 """Chameleon's graph: each point is joined to its nearest, and METIS cuts that into parts."""
 
-import math
 import threading
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,14 +9,13 @@ import pymetis
 from scipy import sparse
 
 from filone.arrays import Bools, Floats, Int32s, Ints
-from filone.mining.clustering.chameleon import NOISE_RATIO
+from filone.mining.clustering.chameleon import NOISE_RATIO, neighbour_count
 from filone.mining.clustering.dendrogram import root_of
 from filone.mining.clustering.methods.proximity import Neighbours, neighbours_of
 from filone.mining.compiled.kernel import inlined_kernel, kernel
 from filone.mining.context import Context
 
 FADING = 1.3  # how fast an edge's strength falls with its squared length, in local units
-NEIGHBOURS_PER_LOG, MOST_NEIGHBOURS = 3.5, 32
 IMBALANCE = 300  # thousandths
 
 _METIS = threading.Lock()  # its random numbers are global
@@ -25,9 +23,7 @@ _METIS = threading.Lock()  # its random numbers are global
 
 def neighbourhood(points: Floats, k: int, context: Context, count: int | None = None) -> Neighbours:
     """Of two or more distinct points."""
-    size = len(points)
-    usual = min(round(NEIGHBOURS_PER_LOG * math.log(size)), MOST_NEIGHBOURS, size // k // 2)
-    return neighbours_of(points, min(count or max(usual, 2), size - 1), context)
+    return neighbours_of(points, neighbour_count(len(points), k, count), context)
 
 
 @dataclass(frozen=True)

@@ -72,9 +72,8 @@ def _cleanest(runs: list[Run], stages: Sequence[float | None], context: Context)
     first = runs[0].outcome(stages[0], context.stage(0, share))
     if len(runs) * len(stages) == 1 or k in (1, len(points)):
         return first
-    distinct = distinct_rows(points)[0]
-    distinct = distinct[:: max(len(distinct) // max(GRAPH_ROWS, ROWS_PER_CLUSTER * k), 1)]
-    distinct = np.ascontiguousarray(distinct)  # a strided view would compile kernels anew
+    rows = distinct_rows(points)[0]
+    distinct = points[rows[:: max(len(rows) // max(GRAPH_ROWS, ROWS_PER_CLUSTER * k), 1)]]
     graph, kept = Graph.of(neighbourhood(distinct, k, context.for_part()), k)
     space = Space(distinct[kept], context.threads)
 

@@ -22,13 +22,16 @@ def sample_rows(rows: int, most: int, context: Context) -> Ints:
     return np.sort(np.random.default_rng(context.seed).choice(rows, most, replace=False))
 
 
-def distinct_rows(points: Floats) -> tuple[Floats, Ints]:
-    """In sorted order, and which of them each point is. `np.unique` is far slower by rows."""
+def distinct_rows(points: Floats) -> tuple[Ints, Ints]:
+    """A row for each distinct point in sorted order, and which of them each point is.
+
+    `np.unique` is far slower by rows, and copies them all.
+    """
     order = points[:, 0].argsort()
-    is_tied = np.diff(points[order, 0]) == 0
-    is_tied = np.append(is_tied, False) | np.append(False, is_tied)
-    order[is_tied] = order[is_tied][np.lexsort(points[order[is_tied]].T[::-1])]
-    ordered, places = points[order], np.empty_like(order)
-    is_new = np.append(True, (ordered[1:] != ordered[:-1]).any(axis=1))
+    is_new = np.append(True, np.diff(points[order, 0]) != 0)
+    tied = np.flatnonzero(~is_new | np.append(~is_new[1:], False))
+    order[tied] = order[tied][np.lexsort(points[order[tied]].T[::-1])]
+    ordered, places = points[order[tied]], np.empty_like(order)
+    is_new[tied[1:]] = (ordered[1:] != ordered[:-1]).any(axis=1)
     places[order] = is_new.cumsum() - 1
-    return ordered[is_new], places
+    return order[is_new], places
