@@ -16,6 +16,24 @@ def found(points, k, **params):
     return partition(labels_of(clustered("cure", points, k=k, remove_outliers=False, **params)))
 
 
+def defined(points, k, count, shrink):
+    def representatives(cluster):
+        members = points[sorted(cluster)]
+        mean, picks = members.mean(axis=0), []
+        while len(picks) < min(count, len(members)):
+            picks.append(members[cdist(members, picks or [mean]).min(axis=1).argmax()])
+        return np.array(picks) + shrink * (mean - picks)
+
+    clusters = {frozenset([n]): points[[n]] for n in range(len(points))}
+    while len(clusters) > k:
+        a, b = min(
+            combinations(clusters, 2), key=lambda pair: cdist(*map(clusters.get, pair)).min()
+        )
+        del clusters[a], clusters[b]
+        clusters[a | b] = representatives(a | b)
+    return set(clusters)
+
+
 @pytest.mark.parametrize(("shrink", "linkage"), [(1, "centroid"), (0, "single")])
 @given(scattered(fewest=5), st.integers(1, 5))
 def test_its_two_limits(shrink, linkage, points, k):
@@ -32,21 +50,26 @@ def test_its_two_limits(shrink, linkage, points, k):
     scattered(fewest=5, most=25), st.integers(1, 5), st.integers(2, 4), st.sampled_from([0.2, 0.6])
 )
 def test_it_follows_its_definition(points, k, count, shrink):
-    def representatives(cluster):
-        members = points[sorted(cluster)]
-        mean, picks = members.mean(axis=0), []
-        while len(picks) < min(count, len(members)):
-            picks.append(members[cdist(members, picks or [mean]).min(axis=1).argmax()])
-        return np.array(picks) + shrink * (mean - picks)
+    assert found(points, k, shrink=shrink, representatives=count) == defined(
+        points, k, count, shrink
+    )
 
-    clusters = {frozenset([n]): points[[n]] for n in range(len(points))}
-    while len(clusters) > k:
-        a, b = min(
-            combinations(clusters, 2), key=lambda pair: cdist(*map(clusters.get, pair)).min()
-        )
-        del clusters[a], clusters[b]
-        clusters[a | b] = representatives(a | b)
-    assert found(points, k, shrink=shrink, representatives=count) == set(clusters)
+
+@pytest.mark.parametrize("shrink", [0, 0.2, 0.9])
+@pytest.mark.parametrize("far", [0, 1e8])
+def test_it_follows_its_definition_in_many_columns(shrink, far):
+    """Where groups lie far apart, float32 cannot tell their points' distances."""
+    random = np.random.default_rng(0)
+    points = random.normal(size=(48, 24)) * np.geomspace(1, 0.01, 24)
+    points[:, -1] += far * random.integers(3, size=len(points))
+    for k in (2, 4, 7):
+        assert found(points, k, shrink=shrink, representatives=5) == defined(points, k, 5, shrink)
+
+
+def test_merging_goes_on_alike_where_no_outlier_is_shed():
+    points = np.random.default_rng(0).normal(size=(200, 40))
+    result = clustered("cure", points, k=4, shrink=0.9, outlier_stage=0.4)
+    assert partition(labels_of(result)) == found(points, 4, shrink=0.9)
 
 
 def test_each_pick_is_farthest_from_its_nearest_earlier_one():

@@ -6,9 +6,13 @@ import numpy as np
 
 from filone.arrays import Floats, Int32s, Ints
 from filone.mining.clustering.boxes import NOBODY, OWNER, Boxes, nearest_other, put, remove
-from filone.mining.clustering.distances import Metric, first_greatest, measure_from
+from filone.mining.clustering.distances import Metric
 from filone.mining.clustering.methods.agglomeration import rings_of
+from filone.mining.clustering.methods.closest_pair import closest_pair, mean_of
+from filone.mining.clustering.methods.picks import pick_eagerly, pick_lazily
 from filone.mining.compiled.kernel import kernel
+
+FEW_COLUMNS, FEW_SEATS = 20, 3  # with more of both, a cluster's seats search together
 
 
 class Scattered(NamedTuple):
@@ -40,7 +44,7 @@ class Scattered(NamedTuple):
 
     def representatives(self) -> tuple[Floats, Int32s]:
         """Cluster by cluster in the order of picking, and the cluster of each."""
-        seats = _seats_in_order(self)
+        seats = np.concatenate([_on_ring(self.next_seat, first) for first in self.firsts])
         return self.seated[seats], self.owners[seats].astype(np.int32)
 
     def tidied(self) -> "Scattered":
@@ -49,6 +53,11 @@ class Scattered(NamedTuple):
 
     def nearest(self, cluster: int) -> tuple[int, float]:
         seat, other, least = self.firsts[cluster], NOBODY, np.inf
+        is_wide = self.points.shape[1] > FEW_COLUMNS
+        if is_wide and min(self.sizes[cluster], self.most) > FEW_SEATS:
+            own = _on_ring(self.next_seat, seat)
+            seat, least = closest_pair(self.seated, own, self.boxes, self.seats, cluster)
+            return other if seat == NOBODY else self.owners[seat], least
         while True:
             place, least = nearest_other(self.boxes, self.places[seat], least)
             other = other if place == NOBODY else self.owners[self.seats[place]]
@@ -73,58 +82,35 @@ def _boxed(seated: Floats, owners: Ints) -> tuple[Boxes, Ints, Ints]:
 
 
 @kernel
-def _seats_in_order(clusters: Scattered) -> Ints:
-    seats = [0][:0]
-    for first in clusters.firsts:
-        seats.append(first)
-        while clusters.next_seat[seats[-1]] != first:
-            seats.append(clusters.next_seat[seats[-1]])
-    return np.array(seats)
+def _on_ring(ring: Ints, start: int) -> Ints:
+    size, link = 1, ring[start]
+    while link != start:
+        size, link = size + 1, ring[link]
+    links = np.empty(size, np.int64)
+    for place in range(size):
+        links[place], link = link, ring[link]
+    return links
 
 
 @kernel
 def _represent(clusters: Scattered, first: int, stop: int) -> None:
-    """Picks the point farthest from the mean, then each farthest from its nearest pick."""
-    boxes, next_seat = clusters.boxes, clusters.next_seat
+    points, boxes, next_seat = clusters.points, clusters.boxes, clusters.next_seat
     for cluster in range(first, stop):
-        start, size = clusters.firsts[cluster], clusters.sizes[cluster]
-        by_column = _members_and_mean(clusters.points, clusters.next_member, start, size)
-        gaps, row, seat = np.empty(size), np.empty(size), start
-        measure_from(by_column[:, -1], by_column, 0, boxes.metric, gaps)
-        pick = first_greatest(gaps)
-        gaps[:] = np.inf
-        for picked in range(1, clusters.most + 1):
-            for column in range(len(by_column)):
-                own, mean = by_column[column, pick], by_column[column, -1]
-                clusters.seated[seat, column] = own + clusters.shrink * (mean - own)
+        seat = start = clusters.firsts[cluster]
+        members = _on_ring(clusters.next_member, start)
+        mean = mean_of(points, members)
+        if points.shape[1] > FEW_COLUMNS:
+            picks = pick_lazily(points, members, mean, clusters.most)
+        else:
+            picks = pick_eagerly(points, members, mean, clusters.most, boxes.metric)
+        for number, pick in enumerate(picks):
+            seat = next_seat[seat] if number else seat
+            for column in range(points.shape[1]):
+                own = points[pick, column]
+                clusters.seated[seat, column] = own + clusters.shrink * (mean[0, column] - own)
             clusters.owners[seat] = cluster
             put(boxes, clusters.places[seat], clusters.seated[seat], cluster, 0.5)
-            if picked == clusters.most or next_seat[seat] == start:
-                break
-            measure_from(by_column[:, pick], by_column, 0, boxes.metric, row)
-            for member in range(size):
-                gaps[member] = row[member] if row[member] < gaps[member] else gaps[member]
-            pick = first_greatest(gaps)
-            if not gaps[pick]:
-                break
-            seat = next_seat[seat]
         while next_seat[seat] != start:
             spare = next_seat[seat]
             clusters.owners[spare], next_seat[seat] = NOBODY, next_seat[spare]
             remove(boxes, clusters.places[spare])
-
-
-@kernel
-def _members_and_mean(points: Floats, ring: Ints, start: int, size: int) -> Floats:
-    """By column."""
-    by_column, member = np.empty((points.shape[1], size + 1)), start
-    for place in range(size):
-        for column in range(len(by_column)):
-            by_column[column, place] = points[member, column]
-        member = ring[member]
-    for cells in by_column:
-        total = 0.0
-        for place in range(size):
-            total += cells[place] - cells[0]
-        cells[size] = cells[0] + total / size
-    return by_column

@@ -46,11 +46,19 @@ class Run:
         until = max(int(stage * len(points)), NEAR_K * k) if stage else k
         labels = self._shared(until, context.stage(0, 0.8))
         if stage:
-            points, labels = _without_small(points, labels, 3, k)
-            labels = self._merged(points, labels, NEAR_K * k, context.stage(0.8, 0.9))
-            points, labels = _without_small(points, labels, TINY * len(points) / k, k)
-            labels = self._merged(points, labels, k, context.stage(0.9, 1))
+            points, labels = self._shed(points, labels, 3, NEAR_K * k, context.stage(0.8, 0.9))
+            tiny = TINY * len(points) / k
+            points, labels = self._shed(points, labels, tiny, k, context.stage(0.9, 1))
         return Outcome(Setting(self._shrink, stage), points, labels)
+
+    def _shed(
+        self, points: Floats, labels: Int32s, least: float, until: int, context: Context
+    ) -> tuple[Floats, Int32s]:
+        """Drops the clusters below that size, and merges on."""
+        points, labels = _without_small(points, labels, least, self.k)
+        if len(points) == len(self.points):
+            return points, self._shared(until, context)
+        return points, self._merged(points, labels, until, context)
 
     def _shared(self, until: int, context: Context) -> Int32s:
         if self._start is None:
