@@ -165,16 +165,15 @@ def _refill(points: Floats, string: Strings, sums: Floats, sizes: Ints, empty: i
 
 
 @kernel
-def variations(data: Data, strings: Strings, sums: Floats, sizes: Ints, is_fast: bool) -> Floats:
-    """Each string's SSE. FGKA has it from the sums alone, wherever that keeps enough digits."""
+def variations(data: Data, strings: Strings, sums: Floats, sizes: Ints) -> Floats:
+    """Each string's SSE: from the sums alone, wherever that keeps enough digits."""
     errors, centres = np.zeros(len(strings)), np.empty_like(sums[0])
     for one in range(len(strings)):
         _means(sums[one], sizes[one], centres)
-        if is_fast:
-            errors[one] = data.total
-            for label in range(len(centres)):
-                for column in range(centres.shape[1]):
-                    errors[one] -= sums[one, label, column] * centres[label, column]
+        errors[one] = data.total
+        for label in range(len(centres)):
+            for column in range(centres.shape[1]):
+                errors[one] -= sums[one, label, column] * centres[label, column]
         if errors[one] <= TRUSTED * data.total:
             error = 0.0
             for row in range(len(data.points)):

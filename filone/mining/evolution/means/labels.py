@@ -67,12 +67,7 @@ class Labels(Species):
         return children
 
     def score(self, genomes: Genomes) -> Scores:
-        def variations(part: slice) -> Floats:
-            labels, sums, sizes = (array[part] for array in genomes)
-            return operators.variations(self._data, labels, sums, sizes, self.tolerates_empty)
-
-        work = 0 if self.tolerates_empty else self._data.points.size
-        errors = np.concatenate(self._threads.map(variations, batches(len(genomes[0]), work)))
+        errors = operators.variations(self._data, *genomes)
         return Scores(-errors, legal=genomes[2].min(axis=1) > 0)
 
     def wheel(self, genomes: Genomes, fitness: Floats, legal: Bools, lowest: float) -> Floats:
