@@ -14,6 +14,7 @@ from filone.mining.compiled.vectors import (
     absolute,
     add_product,
     bits_of,
+    load,
     load_part,
     root,
     splat,
@@ -98,8 +99,16 @@ def measure_block(
         size = min(WIDTH, count - first)
         for column in range(len(tile)):
             store(tile, column, load_part(by_column, column * count + first, size))
-        for row in range(len(points)):
-            _measure_tile(points[row], tile, 0, metric, out, row * count + first, size)
+        # Two at once, since each sum waits for its own last term.
+        for a in range(0, len(points), 2):
+            b = min(a + 1, len(points) - 1)
+            from_a = from_b = splat(out, 0)
+            for column in range(len(tile)):
+                cells = load(tile, column)
+                from_a = add_term(from_a, cells - points[np.uint64(a), column], metric, column)
+                from_b = add_term(from_b, cells - points[np.uint64(b), column], metric, column)
+            store_part(out, a * count + first, size, _finished(from_a, metric))
+            store_part(out, b * count + first, size, _finished(from_b, metric))
 
 
 @inlined_kernel
@@ -110,7 +119,12 @@ def _measure_tile(
     for column in range(len(by_column)):
         cells = load_part(by_column, column * by_column.shape[1] + first, size)
         sums = add_term(sums, cells - point[column], metric, column)
-    store_part(out, start, size, root(sums) if metric.is_rooted else sums)
+    store_part(out, start, size, _finished(sums, metric))
+
+
+@inlined_kernel
+def _finished(sums: Any, metric: Metric) -> Any:
+    return root(sums) if metric.is_rooted else sums
 
 
 @inlined_kernel
