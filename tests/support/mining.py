@@ -36,11 +36,15 @@ def kernels_missed_by_warm_up():
     """The jobs that compile or load a kernel after it."""
     random = np.random.default_rng(0)
     x, y = random.normal(size=(2, 21_000))
-    table = pa.table({"x": x, "y": y, "c": random.choice(list("abc"), len(x))})
+    wide = {f"w{n}": random.normal(size=len(x)) for n in range(30)}
+    words = {f"t{n}": random.integers(40, size=len(x)).astype(str) for n in range(4)}
+    table = pa.table({"x": x, "y": y, "c": random.choice(list("abc"), len(x))} | wide | words)
     numbers, classes = {"columns": ["x", "y"]}, {"columns": ["x", "y"], "target": "c"}
     jobs = [
         *((name, {"k": 3}, numbers) for name in ("kmeans", "agnes", "birch", "chameleon")),
         ("cure", {"k": 3, "sample_size": len(x)}, numbers),
+        ("cure", {"k": 3, "sample_size": 300}, {"columns": list(wide)}),
+        ("rock", {"k": 3, "theta": 0.3, "sample_size": 2000}, {"columns": list(words), "bins": {}}),
         ("apriori", {"method": "partition"}, {"columns": ["x", "y", "c"], "bins": {}}),
         ("decision_tree", {}, classes),
     ]

@@ -79,5 +79,5 @@ ALGORITHM = clustering_algorithm(
     "k clusters of numeric rows, around the centres with the least squared error.",
     KMeansParams,
     POINTS,
-    examples=[{"k": 3}],
+    examples=[{"k": 3}, {"k": 3, "init": "random", "refine": False}],
 )

@@ -14,6 +14,7 @@ from filone.mining.compiled.kernel import kernel
 from filone.mining.context import Context
 
 BATCH = 2048  # points checked, then measured, while they are in cache
+UNREPORTED = 32  # iterations between reports of progress, in data of one block
 SPARE_ITERATIONS = 100  # beyond the limit, to refill empty clusters
 
 
@@ -64,11 +65,14 @@ def lloyd(
         elif converged or iterations >= max_iterations or gain < negligible:
             break
         if tolerance and iterations < 2:
-            negligible = tolerance * space.squared_errors(means, run.labels).sum()
+            negligible = tolerance * float(space.squared_errors(means, run.labels).sum())
         context.progress(iterations / max_iterations, f"Iteration {iterations + 1}")
         run.step = _step(run.step.centres, means, space.frame)
         converged = run.assign() == 0
         iterations += 1
+        if iterations >= 2 and not converged and len(space.blocks) == 1:
+            more, converged = run.go_on(min(max_iterations - iterations, UNREPORTED), negligible)
+            iterations += more
     errors = space.squared_errors(run.step.centres, run.labels)
     by_cluster = np.bincount(run.labels, errors, len(centres)).astype(float, copy=False)
     return Solution(run.step.centres, run.labels, by_cluster, iterations, converged)
@@ -102,6 +106,16 @@ class _Run:
         )
         return sum(moves)
 
+    def go_on(self, most: int, negligible: float) -> tuple[int, bool]:
+        """Ordinary iterations on a single block, where Python would take as long as the work.
+
+        Returns how many there were, and whether the last moved no point.
+        """
+        (block,), frame = self.space.blocks, self.space.frame
+        state = self.step, frame, self.bounds[0], self.sums, self.sizes
+        self.step, done, converged = _iterate(block.points, block.rough, *state, most, negligible)
+        return done, converged
+
     def polished_means(self) -> Floats:
         """The means without the rounding that running sums pick up, which is taken out of those."""
         centres, labels = self.step.centres, self.labels
@@ -118,6 +132,30 @@ def _refill(space: Space, means: Floats, labels: Int32s, sizes: Ints) -> None:
     for empty in np.flatnonzero(sizes == 0):
         means[empty] = space.points[errors.argmax()]
         np.minimum(errors, space.squared_errors(means, np.full_like(labels, empty)), out=errors)
+
+
+@kernel
+def _iterate(
+    points: Floats,
+    rough: Float32s,
+    step: Step,
+    frame: Frame,
+    bounds: Bounds,
+    sums: Floats,
+    sizes: Ints,
+    most: int,
+    negligible: float,
+) -> tuple[Step, int, bool]:
+    done, converged = 0, False
+    is_first: Any = np.bool_(False)  # a literal would compile `_assign` a second time
+    while done < most and not converged:
+        means, smallest, gain = _means(sums, sizes, step.centres, frame.origin)
+        if smallest == 0 or gain < negligible:
+            break
+        step = _step(step.centres, means, frame)
+        converged = _assign(points, rough, step, frame, bounds, sums[0], sizes[0], is_first) == 0
+        done += 1
+    return step, done, converged
 
 
 @kernel
