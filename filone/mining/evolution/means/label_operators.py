@@ -7,6 +7,7 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 from filone.arrays import Float32s, Floats, Ints
+from filone.mining.clustering.distances import Metric, measure_from
 from filone.mining.clustering.nearest import Bounds, Frame, measure, screening_copy
 from filone.mining.compiled.distances import squared_distance
 from filone.mining.compiled.kernel import kernel
@@ -22,6 +23,7 @@ class Data(NamedTuple):
     points: Floats  # about their origin
     rough: Float32s
     frame: Frame
+    metric: Metric
     total: float  # of their squares
 
 
@@ -38,7 +40,7 @@ def tally_all(points: Floats, strings: Strings, sums: Floats, sizes: Ints) -> No
 
 @kernel
 def mutate(
-    points: Floats,
+    data: Data,
     strings: Strings,
     sums: Floats,
     sizes: Ints,
@@ -47,13 +49,13 @@ def mutate(
     random: Generator,
 ) -> None:
     """A redrawn label is likelier the nearer its centre. GKA's centres follow each change."""
-    k, columns = sums.shape[1:]
-    centres, weights = np.empty((columns, k)), np.empty(k)
+    points, (k, columns) = data.points, sums.shape[1:]
+    centres, distances = np.empty((columns, k)), np.empty(k)
     mean_gap = -1 / np.log1p(-rate)  # rows between mutations are geometrically distributed
     for one in range(len(strings) if rate else 0):
         for label in range(k):
             _place(centres, label, sums[one], sizes[one])
-        place = -1.0
+        place, seen_sizes = -1.0, sizes[one].copy() if is_fast else sizes[one]
         while True:
             place += 1 + np.floor(random.standard_exponential() * mean_gap)
             if not place < len(points):
@@ -61,14 +63,12 @@ def mutate(
             row = int(place)
             old = strings[one, row]
             if is_fast or sizes[one, old] > 1:
-                new = _draw(points[row], centres, sizes[one], is_fast, weights, random.random())
-                strings[one, row] = new
+                measure_from(points[row], centres, 0, data.metric, distances)
+                strings[one, row] = new = _draw(distances, seen_sizes, is_fast, random.random())
+                _move(points[row], old, new, sums[one], sizes[one])
                 if not is_fast:
-                    _move(points[row], old, new, sums[one], sizes[one])
                     _place(centres, old, sums[one], sizes[one])
                     _place(centres, new, sums[one], sizes[one])
-    if is_fast:
-        tally_all(points, strings, sums, sizes)
 
 
 @kernel
@@ -87,18 +87,10 @@ def _move(point: Floats, old: int, new: int, sums: Floats, sizes: Ints) -> None:
 
 
 @kernel
-def _draw(
-    point: Floats, by_column: Floats, sizes: Ints, is_fast: bool, distances: Floats, share: float
-) -> int:
-    k = len(distances)
-    distances[:] = 0
-    for column in range(len(point)):
-        for label in range(k):
-            distances[label] += (point[column] - by_column[column, label]) ** 2
+def _draw(distances: Floats, sizes: Ints, is_fast: bool, share: float) -> int:
+    k, farthest, total = len(distances), 0.0, 0.0
     for label in range(k):
-        distances[label] = np.sqrt(distances[label]) * (sizes[label] > 0)
-    farthest = total = 0.0
-    for label in range(k):
+        distances[label] *= sizes[label] > 0
         farthest, total = max(farthest, distances[label]), total + distances[label]
     ceiling = REACH * farthest + FAST_FLOOR * is_fast
     left = share * (k * ceiling - total)
@@ -112,7 +104,7 @@ def _draw(
 @kernel
 def reassign(data: Data, strings: Strings, sums: Floats, sizes: Ints, is_fast: bool) -> None:
     """The k-means operator: each row joins the nearest cluster that is not empty."""
-    points, rough, frame, _ = data
+    points, rough, frame = data.points, data.rough, data.frame
     count, k = len(points), sizes.shape[1]
     rows = np.arange(count, dtype=np.int32)
     bounds = Bounds(np.empty(count, np.int32), np.empty(count), np.empty(count))

@@ -4,6 +4,7 @@ import numpy as np
 from numpy.random import Generator
 
 from filone.arrays import Bools, Floats, Ints
+from filone.mining.clustering.distances import Metric
 from filone.mining.clustering.methods.lloyd import Solution, lloyd
 from filone.mining.clustering.nearest import screening_copy
 from filone.mining.clustering.space import Space
@@ -31,7 +32,8 @@ class Labels(Species):
         offsets = points - frame.origin
         centred = frame._replace(origin=np.zeros_like(frame.origin))
         total = float(np.einsum("ij,ij", offsets, offsets))
-        self._data = operators.Data(offsets, screening_copy(points, frame), centred, total)
+        metric = Metric.euclidean(points.shape[1])
+        self._data = operators.Data(offsets, screening_copy(points, frame), centred, metric, total)
 
     def create(self, count: int, random: Generator) -> Genomes:
         labels, columns = self._first_labels(count, random), self._data.points.shape[1]
@@ -54,9 +56,7 @@ class Labels(Species):
 
         def vary(part: slice, random: Generator) -> None:
             labels, sums, sizes = (array[part] for array in children)
-            operators.mutate(
-                self._data.points, labels, sums, sizes, rate, self.tolerates_empty, random
-            )
+            operators.mutate(self._data, labels, sums, sizes, rate, self.tolerates_empty, random)
             if self._params.kmeans_operator:
                 operators.reassign(self._data, labels, sums, sizes, self.tolerates_empty)
             else:
