@@ -29,6 +29,7 @@ from tests.support.service import FILONE, serve
 
 QUADRATIC = {"agnes": (200, 1500, 15_000), "diana": (200, 1000, 10_000)}
 GENETIC_MEANS = dict.fromkeys(("gka", "fgka", "hgmeans"), (200, 1000, 10_000))
+FEWER_ROWS = QUADRATIC | GENETIC_MEANS | {"compare": (200, 500, 5000)}  # that fits forty models
 OF_LINES = ("apriori", "multilevel", "rock")
 METHODS = ("method", "linkage", "approach", "criterion")
 PHASES = ("queued", "loading", "mining", "storing")
@@ -44,7 +45,6 @@ def cases(shape):
         if name == "predict" or (name not in OF_LINES if is_lines else name == "multilevel"):
             continue
         required = {field: example[field] for field in example if fields[field].is_required()}
-        required |= example if name == "compare" else {}  # or it would repeat every classifier
         required |= {"levels": example["levels"]} if "levels" in fields else {}
         required |= {"k": 8} if "k" in fields else {}
         yield name, name, required
@@ -78,9 +78,8 @@ def _run_shape(service, shape):
     uploads, jobs = {}, {}
     roles = shapes.LINES if shape is shapes.invoice_lines else {"target": "label"}
     for label, name, params in cases(shape):
-        for size, rows in enumerate(
-            (QUADRATIC | GENETIC_MEANS).get(name, shapes.SIZES) if chosen("ONLY", name) else ()
-        ):
+        sizes = FEWER_ROWS.get(name, shapes.SIZES) if chosen("ONLY", name) else ()
+        for size, rows in enumerate(sizes):
             rows = shapes.rows_for(shape, rows)
             if size == 0:
                 renew_slots(service)
@@ -191,9 +190,8 @@ def start(_):
             return seconds
 
     def show_help():
-        return timed(lambda: subprocess.run([*FILONE, "--help"], check=True, capture_output=True))[
-            0
-        ]
+        command = [*FILONE, "--help"]
+        return timed(lambda: subprocess.run(command, check=True, capture_output=True))[0]
 
     print_header("`filone --help`, s", "`filone serve` until ready, s")
     print_row(*(f"{median(step() for _ in range(3)):.2f}" for step in (show_help, until_ready)))

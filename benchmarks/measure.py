@@ -18,6 +18,7 @@ import pyarrow as pa
 from tests.support.service import serve, until
 
 RUNS = 5
+REPEAT_SECONDS = 2  # a peer is run again until it has taken this long
 MB = 1 << 20
 
 
@@ -143,10 +144,10 @@ def _peer_processes():
 def time_peer(name, prepare, *arguments, limit=None):
     """`prepare(*arguments)` returns the work to time, and a function that digests its output.
 
-    With a `limit` in seconds, its runs take about that long in all.
+    With a `limit` in seconds, it is stopped if its first run takes longer.
     """
     reports, sender = _peer_processes().Pipe(duplex=False)
-    process = _peer_processes().Process(target=_time_here, args=(sender, prepare, arguments, limit))
+    process = _peer_processes().Process(target=_time_here, args=(sender, prepare, arguments))
     process.start()
     sender.close()
     reports.recv()  # it has prepared
@@ -160,11 +161,11 @@ def time_peer(name, prepare, *arguments, limit=None):
     return theirs
 
 
-def _time_here(reports, prepare, arguments, limit):
+def _time_here(reports, prepare, arguments):
     work, digest = prepare(*arguments)
     growth, times = watch_memory([os.getpid()]), []
     reports.send(None)
-    while len(times) < RUNS and sum(times) < (limit or 3):
+    while len(times) < RUNS and sum(times) < REPEAT_SECONDS:
         output = None  # freed outside the timing
         seconds, output = timed(work)
         times.append(seconds)

@@ -21,6 +21,7 @@ from filone.data.input import Input
 from tests.support.service import Service
 
 K = 8
+PATIENCE = 5  # seconds for a peer's first run, at least
 WANTED = 20_000  # itemsets or rules, which sets the support
 
 
@@ -39,7 +40,7 @@ class Track:
         seconds = median(
             timed(lambda: self.service.run(*job, seed=0, **spec))[0] for _ in range(count)
         )
-        return seconds, ended, {"limit": max(3 * seconds, 0.5)}
+        return seconds, ended, {"limit": max(3 * seconds, PATIENCE)}
 
     def numbers(self, rows=None):
         numbers = self.table[:rows].select(pl.selectors.float()).fill_null(strategy="mean")
@@ -103,7 +104,7 @@ def apriori(track):
             peers = associations.itemset_peers(baskets, count, **limit)
         elif method == "levelwise":
             work = (associations.pyfim_itemsets, baskets, count, "apriori")
-            peers = [time_peer("PyFIM apriori", *work, limit=4 * limit["limit"])]
+            peers = [time_peer("PyFIM apriori", *work, **limit)]
         counts, items = numbered(job, "itemsets", "items")
         answer = associations.itemsets_digest(items, counts, made.size)
         yield f"itemsets, {method}", seconds, peers, associations.verdict(answer, peers)
