@@ -1,4 +1,4 @@
-"""Finds a command's mistakes before its job runs, since a temporary service keeps no result."""
+"""Finds those of a command's mistakes that can be known before its job runs."""
 
 import os
 from argparse import Namespace

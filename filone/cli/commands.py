@@ -15,7 +15,7 @@ from typing import Any
 from filone.cli import catalogue, checks, results, screen, usage
 from filone.cli.connection import local_url, running_service
 from filone.cli.pairs import READING, JobWriter, grouped
-from filone.client import Client, Dataset, FiloneError, JobError, UnreachableError
+from filone.client import Client, Dataset, FiloneError, Job, JobError, UnreachableError
 from filone.client.replies import Reply
 from filone.errors import InvalidError, NotFoundError, suggestion
 from filone.names import RUN_PREFIX
@@ -49,7 +49,10 @@ def _fail(error: FiloneError, arguments: Namespace) -> None:
     if isinstance(error, JobError):
         report, code = error.job.model_dump(mode="json"), usage.JOB_FAILED
     else:
-        report = {"error": error.problem.model_dump()}
+        report = (
+            error.job.model_dump(mode="json") if isinstance(error, results.DeliveryError) else {}
+        )
+        report["error"] = error.problem.model_dump()
         code = usage.BAD_INPUT if error.status in REFUSED_INPUT else usage.NO_SERVICE
     if arguments.json:
         screen.show_json(report)
@@ -82,7 +85,23 @@ def _run(arguments: Namespace) -> None:
         screen.remark(f"Kept as {job.id}." if lasting else _NOT_KEPT)
         if arguments.name:
             client.name_model(arguments.name, job)
-        results.deliver(client, job, arguments)
+        try:
+            results.deliver(client, job, arguments)
+        except results.DeliveryError as error:
+            raise results.DeliveryError(
+                f"{error} {_recourse(client, job, bool(lasting))}", job
+            ) from error
+
+
+def _recourse(client: Client, job: Job, is_kept: bool) -> str:
+    """A job's tables and columns are known only once it has run, and that must not be in vain."""
+    if is_kept:
+        return f"`filone jobs show {job.id}` takes the same options, and mines nothing again."
+    try:
+        with screen.progress_bar("Saving the result"):
+            return f"The job and all its tables are saved in {results.rescue(client, job)}"
+    except OSError as error:
+        return f"The result could not be saved in a temporary folder: {error.strerror}."
 
 
 def _temporary_service() -> AbstractContextManager[Client]:

@@ -28,6 +28,14 @@ _DETAILS = {"leverage", "conviction", "correlation", "antecedent_count", "conseq
 _DETAILS |= {"conditions", "node", "intervals", "probabilities", "rule_id"}
 
 
+class DeliveryError(InvalidError):
+    """The job succeeded, but some of what was asked of its result could not be given."""
+
+    def __init__(self, message: str, job: Job) -> None:
+        super().__init__(message)
+        self.job = job
+
+
 def deliver(client: Client, job: Job, arguments: Namespace) -> None:
     """Files come first, since whoever reads the output may stop early."""
     screen.warn(job.warnings)
@@ -46,7 +54,17 @@ def deliver(client: Client, job: Job, arguments: Namespace) -> None:
             if not arguments.json:
                 _print(client, job, None, View(), as_json=False)
     if refusals:
-        raise InvalidError(" ".join(refusals))
+        raise DeliveryError(" ".join(refusals), job)
+
+
+def rescue(client: Client, job: Job) -> Path:
+    """Saves the job and all its tables in a new folder, before a temporary service drops them."""
+    assert job.result
+    folder = Path(tempfile.mkdtemp(prefix="filone-result-"))
+    (folder / "job.json").write_text(job.model_dump_json(indent=2), "utf-8")
+    for name in job.result.tables:
+        client.save_table(job, name, folder / f"{name}.parquet")
+    return folder
 
 
 def _print(client: Client, job: Job, asked: str | None, view: View, as_json: bool) -> None:

@@ -198,6 +198,23 @@ def test_what_no_result_could_give_is_refused_before_any_work(filone, service, w
 def test_a_mistaken_view_still_shows_the_result(filone, mistake, advice):
     printed = filone("run", CUSTOMERS, "kmeans", "k=2", mistake, code=2)
     assert "k=2" in printed.out and f"Did you mean {advice}" in printed.err
+    job = json.loads(filone("run", CUSTOMERS, "kmeans", "k=2", mistake, "--json", code=2).out)
+    assert job["result"]["summary"]["k"] == 2
+    assert advice in job["error"]["detail"] and f"jobs show {job['id']}" in job["error"]["detail"]
+
+
+def test_a_mistaken_view_loses_no_table_with_a_temporary_service(tmp_path):
+    words = ["run", RECEIPTS, "apriori", "--sort=-lifts", "--out=best.csv"]
+    with stranger() as other:
+        settings = environment(local_url=other.url) | {"TMPDIR": str(tmp_path)}
+        ended = subprocess.run(
+            [*FILONE, *words], cwd=tmp_path, env=settings, capture_output=True, text=True
+        )
+    (folder,) = tmp_path.iterdir()
+    assert ended.returncode == 2 and "'lift'" in ended.stderr and str(folder) in ended.stderr
+    tables = json.loads((folder / "job.json").read_text())["result"]["tables"]
+    saved = {path.stem: len(pl.read_parquet(path)) for path in folder.glob("*.parquet")}
+    assert saved == {name: table["rows"] for name, table in tables.items()} and saved["rules"] > 10
 
 
 def test_columns_that_only_some_jobs_have_can_be_shown(filone):
