@@ -9,6 +9,7 @@ from filone.mining.clustering.methods.link_counts import (
     links_of,
     renumbered_by_group,
 )
+from filone.mining.clustering.methods.links import _cheapest
 from filone.mining.compiled.bits import words_for
 from filone.threads import Threads
 from tests.support.clusters import partition
@@ -39,3 +40,8 @@ def test_links_are_the_square_of_the_neighbours(share, is_all_kept):
         found = [links_of(counts, member) for member in range(len(group))]
         assert np.array_equal(found, expected[np.ix_(group, group)])
         assert number or (NOT_KEPT not in counts.places) == is_all_kept
+
+
+def test_only_a_linked_cluster_is_cheapest_where_rounding_makes_costs_negative():
+    expected = np.array([0, 1, 2 - 1e-15])  # as a theta next to 1 can give
+    assert _cheapest(np.array([3.0, 0, 3]), np.ones(3), expected, 0)[0] == 2

@@ -177,7 +177,8 @@ def _row(linked: Linked, cluster: int) -> Floats:
 def _cheapest(links: Floats, sizes: Floats, expected: Floats, home: int) -> tuple[int, float]:
     """For its links no cluster costs less than a single row would, which rules most out."""
     own, found, least = int(sizes[home]), home, np.inf
-    fewest = splat(links, expected[own + 1] - (expected[own] + expected[1]))
+    # Rounded below zero, it would let in the lanes with no links, even those past the end.
+    fewest = splat(links, max(expected[own + 1] - (expected[own] + expected[1]), 0.0))
     for start in range(0, len(links), WIDTH):
         lanes = bits_of(fewest / load_part(links, start, len(links) - start) < least)
         while lanes:
