@@ -91,6 +91,19 @@ def test_an_owner_that_waits_for_memory_makes_nobody_yield(connection):
     assert all(survivors(connection, running.values()))
 
 
+def test_an_owner_whose_job_has_since_had_its_memory_makes_others_yield_again(connection):
+    queue_job(connection, "bob")
+    leases = Leases(connection, "lost")
+    leases.claim()
+    leases.give_way(500)
+    leases.claim()
+    for _ in range(2):
+        queue_job(connection, "ann")
+    running = [claim(connection, slot) for slot in "01"]
+    leases.hand_back()
+    assert survivors(connection, running) == [True, False]
+
+
 def test_a_part_yields_unless_it_runs_in_its_jobs_own_slot(connection):
     queue_job(connection)
     parent = claim(connection, "0")

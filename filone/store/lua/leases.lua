@@ -26,6 +26,7 @@ end
 
 local function begin(job, a)
   call('HINCRBY', job.hash, 'attempt', 1)
+  call('HDEL', job.hash, 'needs') -- if it is queued again for another reason, it waits for a slot
   set_fields(job.hash, { started_at = now, worker = a.worker, process = a.process })
   call('ZADD', LEASES, now + a.lease, job.member)
   enter(job, 'running')
