@@ -37,7 +37,7 @@ class Columns:
             raise no_rows()
         self.are_records = bool(self._counts[()]["object"])
         if not self.are_records and not self.holds_baskets(()):
-            raise _mixed_rows()
+            raise _mixed(())
 
     def names(self) -> dict[str, Keys]:
         """In order of appearance, with the keys of one object together."""
@@ -82,7 +82,7 @@ class Columns:
                 counts[kind] += present
                 columns[self._places.setdefault((keys, kind), str(len(self._places)))] = values
             if 0 < counts["object"] < counts.total():
-                raise _mixed_rows()
+                raise _mixed(keys)
         block, width = pa.record_batch(columns), len(self._leaves())
         intake.check_width(width)
         intake.check_size((self._spool.rows + len(block)) * width)
@@ -132,8 +132,10 @@ def _as_text(point: str, cells: Cells) -> pa.StringArray:
     return texts(cells.values, point)
 
 
-def _mixed_rows() -> InvalidError:
+def _mixed(keys: Keys) -> InvalidError:
+    if not keys:
+        return InvalidError(f"The JSON's rows are not all records or all lists. {SHAPES}")
     return InvalidError(
-        f"The JSON's rows are not all records or all lists, or a key holds an object in only"
-        f" some of them. {SHAPES}"
+        f"The key {quoted('.'.join(keys))} holds an object in only some records. Make its other"
+        " values objects too, or null."
     )

@@ -172,6 +172,8 @@ def test_json_keys_and_types_that_show_late(read, monkeypatch):
         ('// note\n[{"a": 1}]', "JSON"),
         ('{"a": [{"x": 1}], "b": [{"x": 2}]}', "field="),
         ('{"a": {"0": 1}, "b": {"0": 2}}', "orient"),
+        ('[{"a": 1}, [2]]', "not all records or all lists"),
+        ('[{"a": {"b": {"c": 1}}}, {"a": {"b": ""}}]', "'a.b' holds an object in only some"),
         (f"{ARFF_HEADER}string\n@data\n1,2,a\n1,2\n", "Line 8 "),
         (f"{ARFF_HEADER}string\n@data\n1,2,a\n1,b,c\n", "Line 8, column 'x'"),
         (f"{ARFF_HEADER}string\n@data\n{{3 1}}\n", "Line 7 "),
