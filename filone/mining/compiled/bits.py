@@ -8,9 +8,9 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from filone.arrays import Words
+from filone.arrays import Ints, Words
 from filone.mining.compiled.buffers import aligned_empty
-from filone.mining.compiled.kernel import kernel
+from filone.mining.compiled.kernel import kernel, lean_kernel
 from filone.mining.compiled.vectors import call
 
 _STRIDE = 8
@@ -32,6 +32,14 @@ def bit_rows(rows: int, words: int) -> Words:
 @intrinsic
 def popcount(_: Any, word: Any) -> Any:
     return types.int64(types.int64), lambda _, builder, __, args: builder.ctpop(args[0])
+
+
+@lean_kernel
+def count_bits(words: Words | Ints) -> int:
+    total = 0
+    for index in range(len(words)):
+        total += popcount(words[index])
+    return total
 
 
 @intrinsic

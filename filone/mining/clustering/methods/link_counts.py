@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from filone.arrays import Floats, Ints, Words
-from filone.mining.compiled.bits import bit_rows, intersect, lowest_bit, popcount, words_for
+from filone.mining.compiled.bits import bit_rows, count_bits, intersect, lowest_bit, words_for
 from filone.mining.compiled.kernel import kernel
 from filone.mining.compiled.tallies import BATCH, LINE, add_bits
 from filone.threads import Threads
@@ -116,9 +116,8 @@ def renumbered_by_group(neighbours: Words, groups: Ints) -> Words:
     bits[:] = 0
     for row in range(len(groups)):
         for other in _members(neighbours[row]):
-            bits[row, places[other] >> np.uint64(6)] |= np.uint64(1) << (
-                places[other] & np.uint64(63)
-            )
+            place = places[other]
+            bits[row, place >> np.uint64(6)] |= np.uint64(1) << (place & np.uint64(63))
     return bits
 
 
@@ -126,16 +125,8 @@ def renumbered_by_group(neighbours: Words, groups: Ints) -> Words:
 def _sizes(bits: Words, rows: Ints) -> Ints:
     sizes = np.empty(len(rows), np.int64)
     for place, row in enumerate(rows):
-        sizes[place] = _size(bits[row])
+        sizes[place] = count_bits(bits[row])
     return sizes
-
-
-@kernel
-def _size(bits: Words) -> int:
-    size = 0
-    for index in range(len(bits)):
-        size += popcount(bits[index])
-    return size
 
 
 @kernel
@@ -149,7 +140,7 @@ def _taken(bits: Words, left: Words) -> Ints:
 
 @kernel
 def _members(bits: Words) -> Ints:
-    members, used = np.empty(_size(bits), np.int64), 0
+    members, used = np.empty(count_bits(bits), np.int64), 0
     for index, word in enumerate(bits):
         while word:
             members[used], used = 64 * index + lowest_bit(word), used + 1

@@ -7,7 +7,7 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 from filone.arrays import Floats, Ints
-from filone.mining.compiled.bits import popcount
+from filone.mining.compiled.bits import count_bits, popcount
 from filone.mining.compiled.kernel import lean_kernel
 from filone.mining.evolution.rules.genes import (
     EMPTY,
@@ -87,14 +87,6 @@ def strike(rows: Ints, among: Ints) -> None:
 
 
 @lean_kernel
-def count(rows: Ints) -> int:
-    total = 0
-    for word in range(len(rows)):
-        total += popcount(rows[word])
-    return total
-
-
-@lean_kernel
 def count_both(some: Ints, others: Ints) -> int:
     total = 0
     for word in range(len(some)):
@@ -104,7 +96,7 @@ def count_both(some: Ints, others: Ints) -> int:
 
 @lean_kernel
 def count_class(grid: Grid, label: int, rows: Ints) -> int:
-    return count(rows[grid.class_starts[label] : grid.class_starts[label + 1]])
+    return count_bits(rows[grid.class_starts[label] : grid.class_starts[label + 1]])
 
 
 @lean_kernel
@@ -130,7 +122,7 @@ def take_sides(grid: Grid, label: int, among: Ints, bench: Bench) -> None:
 
 @lean_kernel
 def any_row(rows: Ints, random: Generator) -> int:
-    passed = below(count(rows), random)
+    passed = below(count_bits(rows), random)
     for word in range(len(rows)):
         passed -= popcount(rows[word])
         if passed < 0:

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from filone.arrays import Floats, Ints
+from filone.mining.compiled.bits import count_bits
 from filone.mining.compiled.kernel import lean_kernel
 from filone.mining.evolution.engine import Evolution
 from filone.mining.evolution.rules.covers import (
@@ -14,7 +15,6 @@ from filone.mining.evolution.rules.covers import (
     LEFT,
     Bench,
     copy,
-    count,
     count_both,
     count_class,
     strike,
@@ -177,7 +177,7 @@ def _score_each(
         cover_each(grid, nursery.rules[:length], bench)
         for index in range(length):
             rows = bench.sets[FIRST_RULE + index]
-            purities[index] = count_class(grid, label, rows) / (count(rows) + 1)
+            purities[index] = count_class(grid, label, rows) / (count_bits(rows) + 1)
             add_traits(grid, nursery.rules[index], traits[number])
         copy(grid.everyone, left)
         for rank in range(length):

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.random import Generator
 
 from filone.arrays import Floats, Ints
-from filone.mining.compiled.bits import popcount
+from filone.mining.compiled.bits import count_bits, popcount
 from filone.mining.compiled.kernel import lean_kernel
 from filone.mining.evolution.rules.covers import (
     BAD,
@@ -20,7 +20,6 @@ from filone.mining.evolution.rules.covers import (
     any_example,
     commonest,
     copy,
-    count,
     count_class,
     cover,
     strike,
@@ -95,7 +94,7 @@ def _tally(
         copy(rules[index], rule)
         cover(grid, rule, left, decided, bench.sets[SPARE])
         strike(decided, left)
-        total, label = count(decided), rule[-1]
+        total, label = count_bits(decided), rule[-1]
         hits = count_class(grid, label, decided)
         is_in_doubt = (total - hits) * most_leaning > hits * leanings[label]
         for other in range(len(leanings) if is_in_doubt else 0):
@@ -108,7 +107,7 @@ def _tally(
             given[label] += total
     label, hits = commonest(grid, left)
     right[label] += hits
-    given[label] += count(left)
+    given[label] += count_bits(left)
     return kept
 
 

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.random import Generator
 
 from filone.arrays import Bools, Floats, Ints
+from filone.mining.compiled.bits import count_bits
 from filone.mining.compiled.kernel import lean_kernel
 from filone.mining.evolution.engine import Evolution
 from filone.mining.evolution.rules.covers import (
@@ -17,7 +18,6 @@ from filone.mining.evolution.rules.covers import (
     Bench,
     any_example,
     commonest,
-    count,
     count_class,
     cover,
     take_sides,
@@ -186,12 +186,12 @@ def _score_each(
     bench: Bench,
 ) -> None:
     """Sets each rule's class too, unless that is encoded."""
-    grid, rows, total = left.grid, bench.sets[COVER], count(left.rows)
+    grid, rows, total = left.grid, bench.sets[COVER], count_bits(left.rows)
     for index in range(len(rules)):
         rule, highest = rules[index], -np.inf
         cover(grid, rule, left.rows, rows, bench.sets[SPARE])
         add_traits(grid, rule, traits[index])
-        covered = count(rows)
+        covered = count_bits(rows)
         if consequent == MAJORITY:
             rule[-1] = commonest(grid, rows)[0]
         for label in range(len(left.by_class) if consequent == BEST_FITNESS else 0):

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.random import Generator
 
 from filone.arrays import Bools, Floats, Ints
+from filone.mining.compiled.bits import count_bits
 from filone.mining.compiled.kernel import lean_kernel
 from filone.mining.evolution.rules.covers import (
     FIRST_RULE,
@@ -18,7 +19,6 @@ from filone.mining.evolution.rules.covers import (
     SPARE,
     Bench,
     copy,
-    count,
     cover,
     take_highest,
 )
@@ -133,7 +133,7 @@ def _improve_each(
                 break
         rows = bench.sets[FIRST_RULE + index]
         kept[index] = fitness > _fitness(
-            criteria, count(bench.sets[RIGHT]), others, desk.other_traits
+            criteria, count_bits(bench.sets[RIGHT]), others, desk.other_traits
         )
         if kept[index]:
             cover(grid, rule, grid.everyone, rows, bench.sets[SPARE])

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.random import Generator
 
 from filone.arrays import Floats, Ints
-from filone.mining.compiled.bits import popcount
+from filone.mining.compiled.bits import count_bits, popcount
 from filone.mining.compiled.kernel import lean_kernel
 from filone.mining.evolution.rules.covers import (
     COVER,
@@ -17,7 +17,6 @@ from filone.mining.evolution.rules.covers import (
     Bench,
     any_row,
     copy,
-    count,
     count_class,
     cover,
     narrow,
@@ -190,7 +189,7 @@ def _disorder_after(
     rows = bench.sets[COVER]
     copy(grid.everyone, rows)
     narrow(grid, place, gene, rows, bench.sets[SPARE])
-    hits, covered = count_class(grid, label, rows), count(rows)
+    hits, covered = count_class(grid, label, rows), count_bits(rows)
     misses = criteria.class_rows[label] - hits
     return disorder(hits, covered) + disorder(misses, criteria.rows - covered)
 

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.random import Generator
 
 from filone.arrays import Floats, Ints
-from filone.mining.compiled.bits import lowest_bit, popcount
+from filone.mining.compiled.bits import count_bits, lowest_bit, popcount
 from filone.mining.compiled.kernel import lean_kernel
 from filone.mining.evolution.rules.covers import (
     BAD,
@@ -21,7 +21,6 @@ from filone.mining.evolution.rules.covers import (
     Bench,
     class_of,
     copy,
-    count,
     count_both,
     cover,
     narrow,
@@ -112,7 +111,7 @@ def _row_worths(
         rows, boldness = bench.sets[OWN], boldness**0.3
         copy(bench.sets[COVER], rows)
         narrow(grid, place, gene, rows, bench.sets[SPARE])
-    prior = (count(good) + 1) / (count(bad) + 1)
+    prior = (count_bits(good) + 1) / (count_bits(bad) + 1)
     odds = boldness * max((count_both(rows, good) + 1) / (count_both(rows, bad) + 1), prior)
     loss = math.log2((1 + prior) / (1 + odds))
     return loss + math.log2(odds / prior), loss
