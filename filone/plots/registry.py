@@ -20,6 +20,10 @@ def _any(table: str, *columns: str) -> Callable[[Listing], bool]:
     return lambda tables: any(row.get(c) for row in tables[table]["preview"] for c in columns)
 
 
+def _is_scored_list(tables: Listing) -> bool:
+    return "tree" not in tables and any(has(tables, "rules", c) for c in ("right", "confidence"))
+
+
 PLOTS = {
     "rules": Plot(rules.measures, "rules", ("antecedent",)),
     "graph": Plot(rules.graph, "rules", ("antecedent",)),
@@ -33,7 +37,7 @@ PLOTS = {
     "nested": Plot(hierarchy.nested, "merges"),
     "tree": Plot(trees.tree, "nodes", ("branch",)),
     "program": Plot(programs.program, "nodes", ("program",)),
-    "coverage": Plot(trees.coverage, "rules", ("text", "rows"), lambda t: "tree" not in t),
+    "coverage": Plot(trees.coverage, "rules", ("text", "class", "rows"), _is_scored_list),
     "confusion": Plot(scores.confusion, "confusion"),
     "importances": Plot(scores.importances, "importances", (), _any("importances", "importance")),
     "ranking": Plot(scores.ranking, "ranking", (), _any("ranking", "rank")),

@@ -98,4 +98,5 @@ def clustering_algorithm(
     name: str, description: str, params: type[ClusterParams], form: Form[Any], **others: Any
 ) -> Algorithm[Any, Any]:
     others.setdefault("predictor", _nearest_prototype)
-    return Algorithm(name, description, params, form, _run, summary=ClustersSummary, **others)
+    others.setdefault("summary", ClustersSummary)
+    return Algorithm(name, description, params, form, _run, **others)
