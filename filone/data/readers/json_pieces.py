@@ -128,8 +128,9 @@ def _values(piece: Piece) -> list[Any]:
         line, before = piece.start(error.lineno - 1)
         column = before + error.colno - (error.lineno == 1)
         raise InvalidError(
-            f"Line {line} is not valid JSON ({error.msg}, near column {column}). Correct it, or"
-            " set format=baskets or format=csv if it is not JSON."
+            f"Line {line} is not valid JSON ({error.msg}, near column {column}). Correct it: rows"
+            " go in one array, or each on one line, as `jq -c` writes them. If the file is not"
+            " JSON, set format=baskets or format=csv."
         ) from None
     except ValueError:
         raise InvalidError("The JSON has an integer of thousands of digits. Quote it.") from None
