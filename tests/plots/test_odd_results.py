@@ -33,7 +33,7 @@ CASES = {
     "equal rows": ("agnes", SAME, {"k": [1, 2]}, XY, "scatter sizes dendrogram nested"),
     "equal categories": ("kmodes", SAME[:2], {"k": 1}, {"columns": ["class"]}, "scatter sizes"),
     "one k": ("kmeans", blobs(50, 2), {"k": [2]}, XY, f"{CLUSTERS} sweep"),
-    "1,000 clusters": ("birch", blobs(1000, 2), {}, XY, CLUSTERS),
+    "1,000 clusters": ("birch", blobs(1000, 2), {"threshold": 0}, XY, CLUSTERS),
     "a chain in one column": (
         *("agnes", CHAIN, {"k": 2, "linkage": "single"}, {"columns": ["x0"]}),
         f"{CLUSTERS} dendrogram nested",

@@ -39,6 +39,8 @@ class BirchParams(ClusterParams):
 
     @model_validator(mode="after")
     def _budget_suits_k(self) -> Self:
+        if all(given is None for given in (self.k, self.threshold, self.max_entries, self.model)):
+            raise ValueError("give `k`, or `threshold` for as many clusters as that leaves")
         usual = 2000 if self.threshold is None else 100_000
         self.max_entries = self.max_entries or max(usual, 20 * (self.ks[-1] or 0))
         return self

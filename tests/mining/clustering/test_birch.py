@@ -51,7 +51,7 @@ def test_the_root_sums_up_the_data_and_no_entry_is_too_wide(points, threshold, b
 
 def test_a_tree_opens_as_it_was_stored_with_its_vacant_places():
     points = np.random.default_rng(0).normal(size=(200, 3))
-    result = clustered("birch", points, branching=5)
+    result = clustered("birch", points, branching=5, threshold=0)
     assert len(result.model.learned.arrays["tree_means"]) == tree_of(result).sizes.sum()
     older = {f"tree_{name}": part for name, part in tree_of(result)._asdict().items()}
     assert sorted(Tree.unpacked(older).leaves().means.tolist()) == sorted(points.tolist())

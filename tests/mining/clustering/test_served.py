@@ -103,6 +103,7 @@ def test_a_later_job_adds_to_a_birch_tree(service):
     assert (summary(later)["tree_rows"], summary(later)["k"]) == (900, 3)
     assert labels(service, later).tolist() == labels(service, whole)[898:].tolist()
     other = service.run(rest, "kmeans", {"k": 1})
+    assert "give `k`, or `threshold`" in refusal(service.submit(rest, "birch"))
     assert "not 'birch'" in refusal(service.submit(rest, "birch", {"model": other["id"]}))
 
 
