@@ -15,7 +15,7 @@ from filone.tables.table import Table
 class RockParams(CountedParams):
     runs_per_k: ClassVar[bool] = False
     why_not_k: ClassVar[str] = (
-        "Only linked clusters merge, and isolated rows are outliers; try another `theta`."
+        "Only linked clusters merge, and tiny ones do not count; try another `theta` or `min_size`."
     )
 
     theta: float | None = Field(
@@ -27,7 +27,8 @@ class RockParams(CountedParams):
     min_size: int | None = Field(
         None,
         ge=1,
-        description="A linked group of fewer rows is outliers. By default 5, or less in tiny data.",
+        description="The fewest sampled rows in a cluster. By default 5 for a group with no link "
+        "to others, and otherwise up to 1% of the rows; 1 stops plainly at `k`.",
     )
     sample_size: int = Field(
         10_000, ge=2, le=65_535, description="The most rows to link and merge."

@@ -61,3 +61,13 @@ def test_a_sample_labels_the_rest_and_leaves_strangers_out():
     distances = [[float(1 - similarity(a, b)) for b in data[:200]] for a in data[:200]]
     expected = silhouette_score(distances, labels_of(few), metric="precomputed")
     assert few.summary["silhouette"] == pytest.approx(expected)
+
+
+def test_loosely_linked_rows_do_not_take_the_places_of_clusters():
+    random = np.random.default_rng(0)
+    truth = random.integers(4, size=2000)
+    cells = random.integers(6, size=(4, 12))[truth]
+    cells = np.where(random.random(cells.shape) < 0.4, random.integers(6, size=cells.shape), cells)
+    table = basket_table([{f"{column}={cell}" for column, cell in enumerate(row)} for row in cells])
+    assert adjusted_rand_score(truth, labels_of(clustered("rock", table, k=4))) > 0.85
+    assert adjusted_rand_score(truth, labels_of(clustered("rock", table, k=4, min_size=1))) < 0.5

@@ -5,19 +5,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from filone.arrays import Bools, Floats, Int32s, Ints
+from filone.arrays import Bools, Floats, Int32s
 from filone.mining.clustering.methods.agglomeration import agglomerate, labels_after
 from filone.mining.clustering.methods.borders import Borders
+from filone.mining.clustering.methods.cuts import NEVER, merges_leaving, small_size
 from filone.mining.clustering.methods.neighbour_graph import Graph
 from filone.mining.clustering.params import renumbered
 from filone.mining.compiled.kernel import kernel
 from filone.mining.context import Context
 
-SMALL = 0.01  # of the rows: less may be a clump of noise, unless k is large
-SMALLEST = 0.3  # of that
+SMALLEST = 0.3  # of a small cluster
 SMALL_COST = 0.4  # over √rows: less than halving a real cluster costs, more than cutting a bridge
-NEVER = -1
-LOOSE_ROWS = 0.3  # while this share is still in small clusters, more large ones may form
 MOST_CONTRAST = 3  # the most that unlike closeness divides the cost of a cut by
 
 
@@ -45,20 +43,17 @@ class Parts:
         self._strengths, self._weights = sums
 
     def candidates(self, k: int, alpha: float) -> Iterator[Candidate]:
-        small, k = self._small(k), min(k, len(self._sizes))
+        small, k = small_size(len(self._labels), k), min(k, len(self._sizes))
         for is_mutual in (True, False):
             borders = Borders.of(self._ends, self._strengths, self._weights, alpha, is_mutual)
             merges = agglomerate(borders, len(self._sizes), 1, Context()).ends
             for least in (small, SMALLEST * small):
-                while (steps := _merges_leaving(k, least, self._sizes, merges)) == NEVER:
+                while (steps := merges_leaving(k, least, self._sizes, merges)) == NEVER:
                     least /= 2
                 groups = labels_after(merges[:steps], len(self._sizes))
                 is_kept = np.bincount(groups, self._sizes) >= least
                 cost = float(self.costs(groups, k)[is_kept].sum())
                 yield Candidate(cost, renumbered(groups, is_kept)[self._labels])
-
-    def _small(self, k: int) -> float:
-        return min(SMALL, 0.1 / k) * len(self._labels)
 
     def costs(self, groups: Int32s, k: int) -> Floats:
         """By group of parts, the share of its weight that leads out (the normalised cut): less
@@ -71,7 +66,7 @@ class Parts:
         closeness = np.log(totals / (np.bincount(own, strengths) + np.finfo(float).tiny))
         contrast = np.minimum(np.exp(abs(closeness[own] - closeness[other])), MOST_CONTRAST)
         leaks = np.bincount(own, weights * (own != other) / contrast) / totals
-        is_small = np.bincount(groups, self._sizes) < self._small(k)
+        is_small = np.bincount(groups, self._sizes) < small_size(len(self._labels), k)
         costs: Floats = leaks + is_small * SMALL_COST / len(self._labels) ** 0.5
         return costs
 
@@ -89,22 +84,3 @@ def _within(
             sums[0, part] += strengths[edge]
             sums[1, part] += weights[edge]
     return sums, is_cut
-
-
-@kernel
-def _merges_leaving(k: int, least: float, sizes: Ints, ends: Ints) -> int:
-    """How many of the merges leave k clusters of `least` rows for the last time, or `NEVER`."""
-    sizes, large, loose, total = sizes.copy(), 0, 0, 0
-    for size in sizes:
-        large, loose, total = large + (size >= least), loose + size * (size < least), total + size
-    found = 0 if large >= k else NEVER
-    for step in range(len(ends)):
-        a, b = sizes[ends[step, 0]], sizes[ends[step, 1]]
-        if min(a, b) >= least and large == k and loose < LOOSE_ROWS * total:
-            break
-        sizes[ends[step, 0]] = a + b
-        if a + b >= least:
-            large += 1 - (a >= least) - (b >= least)
-            loose -= a * (a < least) + b * (b < least)
-        found = step + 1 if large >= k else found
-    return found

@@ -12,7 +12,8 @@ import numpy as np
 
 from filone.arrays import Floats, Int32s, Ints, Words
 from filone.data.baskets import Baskets
-from filone.mining.clustering.methods.agglomeration import agglomerate, labels_after
+from filone.mining.clustering.methods.agglomeration import agglomerate
+from filone.mining.clustering.methods.cuts import weeded_labels
 from filone.mining.clustering.methods.link_counts import (
     LinkCounts,
     linked_groups,
@@ -50,7 +51,7 @@ LABELLING_ROWS, FEWEST_LABELLING_ROWS = 2000, 50  # of the sample in all, and of
 
 class Links:
     def __init__(self, baskets: Baskets, params: "RockParams", context: Context) -> None:
-        self._baskets = baskets
+        self._baskets, self._min_size = baskets, params.min_size
         self._theta = params.theta or _usual_theta(baskets, params.ks[-1] or 1, context)
         self._rows = sample_rows(baskets.size, params.sample_size, context)
         neighbours = self._neighbours(context.stage(0, 0.2))
@@ -80,12 +81,13 @@ class Links:
         rows = self._rows[self._linked]
         offsets, items = chosen(baskets, rows)
         distinct = len({items[start:stop].tobytes() for start, stop in pairwise(offsets.tolist())})
-        found = labels_after(self._ends[: size - min(k or 1, distinct)], size)
+        found = weeded_labels(self._ends, size, min(k or 1, distinct), self._min_size)
+        has_weeds, rows, found = (found < 0).any(), rows[found >= 0], found[found >= 0]
         stand_ins, starts = _stand_ins(found, np.random.default_rng(context.seed))
         offsets, items = chosen(baskets, rows[stand_ins])
 
         labels = np.full(baskets.size, OUTLIER, np.int32)
-        if len(self._rows) < baskets.size:
+        if has_weeds or len(self._rows) < baskets.size:
             known, step = Known.of(offsets, items, len(baskets.names)), 16 * TASK_ROWS
             parts = context.map(
                 lambda row: label(
