@@ -1,5 +1,6 @@
 """Real Filone processes, and a small client, for tests and benchmarks."""
 
+import io
 import json
 import os
 import signal
@@ -78,6 +79,9 @@ class Client(httpx.Client):
             return self.get(path, timeout=5).status_code == 200
 
     def upload(self, content, **options):
+        content = content.encode() if isinstance(content, str) else content
+        # Given bytes, httpx copies all that is left of them after each send.
+        content = io.BytesIO(content) if isinstance(content, bytes) else content
         return checked(self.post("/v1/datasets", content=content, params=options), 201)
 
     def submit(self, dataset, algorithm, params=None, *, wait=0, **spec):
