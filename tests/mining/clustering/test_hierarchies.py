@@ -161,6 +161,21 @@ def test_gower_averages_scaled_gaps_and_mismatches():
     )
 
 
+@pytest.mark.parametrize("linkage", ["complete", "average"])
+@pytest.mark.parametrize("columns", [3, 40])
+def test_equal_rows_each_count(linkage, columns):
+    random = np.random.default_rng(0)
+    points = random.normal(size=(60, columns))[random.zipf(1.3, 400) % 60]
+    result, expected = (
+        clustered("agnes", points, k=5, linkage=linkage),
+        hierarchy.linkage(points, linkage),
+    )
+    assert [row["height"] for row in rows_of(result.tables["merges"])] == pytest.approx(
+        expected[:, 2]
+    )
+    assert partition(labels_of(result)) == partition(hierarchy.fcluster(expected, 5, "maxclust"))
+
+
 def test_cosine_refuses_a_row_of_zeros():
     with pytest.raises(InvalidError, match="only zeros"):
         clustered("agnes", np.array([[0.0, 0], [1, 2]]), metric="cosine", k=1)

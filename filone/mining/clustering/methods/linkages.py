@@ -8,7 +8,7 @@ from filone.arrays import Floats, Ints
 from filone.mining.clustering.boxes import SHARE, Boxes, nearest_other, put, remove
 from filone.mining.clustering.dendrogram import Dendrogram
 from filone.mining.clustering.distances import Metric, measure_block, measure_from
-from filone.mining.clustering.methods.agglomeration import agglomerate
+from filone.mining.clustering.methods.agglomeration import Merges, agglomerate
 from filone.mining.clustering.methods.reaches import (
     NO_ROW,
     Reaches,
@@ -17,7 +17,9 @@ from filone.mining.clustering.methods.reaches import (
     combine,
     own_row,
 )
+from filone.mining.clustering.methods.sampling import distinct_rows
 from filone.mining.clustering.methods.spanning import single_linkage
+from filone.mining.clustering.space import first_members
 from filone.mining.compiled.kernel import kernel
 from filone.mining.context import Context
 
@@ -33,11 +35,22 @@ def agnes(points: Floats, metric: Metric, linkage: str, context: Context) -> Den
         ends = agglomerate(Centroids.of(points, np.ones(size), linkage), size, 1, context).ends
         heights = _heights(points, ends, linkage == "ward")
     else:
-        pairs = Pairs.of(points, metric, linkage, context.stage(0, 0.2))
-        ends, heights = agglomerate(pairs, size, 1, context.stage(0.2, 1))
+        ends, heights = _merges_by_pairs(points, metric, linkage == "complete", context)
     # Only centroids can truly come nearer by merging. Elsewhere a fall is rounding among ties.
     heights = heights if linkage == "centroid" else np.maximum.accumulate(heights)
     return Dendrogram.of_links(ends, heights)
+
+
+def _merges_by_pairs(points: Floats, metric: Metric, takes_max: bool, context: Context) -> Merges:
+    """Equal rows merge first, and are then measured as one."""
+    distinct, places = distinct_rows(points)
+    firsts = first_members(places.astype(np.int32), len(distinct))[places]
+    rows, copies = np.unique(firsts), np.flatnonzero(firsts != np.arange(len(points)))
+    sizes = np.ones(len(rows)) if takes_max else np.bincount(firsts)[rows].astype(float)
+    pairs = Pairs.of(points[rows], sizes, metric, takes_max, context.stage(0, 0.2))
+    ends, heights = agglomerate(pairs, len(rows), 1, context.stage(0.2, 1))
+    ends = np.vstack([np.column_stack([firsts[copies], copies]), rows[ends]])
+    return Merges(ends, np.append(np.zeros(len(copies)), heights))
 
 
 @kernel
@@ -105,16 +118,20 @@ class Pairs(NamedTuple):
     by_column: Floats
     metric: Metric
     reaches: Reaches
+    first_sizes: Floats  # by point; empty if all are 1
     variances: Floats  # by slot, for Ward's linkage only
 
     @classmethod
-    def of(cls, points: Floats, metric: Metric, linkage: str, context: Context) -> "Pairs":
+    def of(
+        cls, points: Floats, sizes: Floats, metric: Metric, takes_max: bool, context: Context
+    ) -> "Pairs":
         size, by_column = len(points), metric.by_column(points)
         keeps_points = points.shape[1] > MEASURED_COLUMNS and 8 * size**2 < context.max_bytes / 2
-        reaches = Reaches.of(size, linkage == "complete", keeps_points)
+        reaches = Reaches.of(size, takes_max, keeps_points)
+        reaches.sizes[:] = sizes
         if keeps_points:
             _measure(metric.placed(points), by_column, metric, reaches, context)
-        return cls(by_column, metric, reaches, np.empty(0))
+        return cls(by_column, metric, reaches, sizes if sizes.max() > 1 else sizes[:0], np.empty(0))
 
     @classmethod
     def ward(cls, means: Floats, sizes: Floats, context: Context) -> "Pairs":
@@ -123,7 +140,7 @@ class Pairs(NamedTuple):
         by_column, reaches = metric.by_column(means), Reaches.of(len(means), False, True)
         reaches.sizes[:] = sizes
         _measure(means, by_column, metric, reaches, context)
-        return cls(by_column, metric, reaches, np.zeros(len(means)))
+        return cls(by_column, metric, reaches, sizes, np.zeros(len(means)))
 
     def tidied(self) -> "Pairs":
         return self
@@ -175,4 +192,8 @@ def _row(pairs: Pairs, cluster: int) -> Floats:
         return own_row(pairs.reaches, cluster)
     distances = np.empty(pairs.by_column.shape[1])
     measure_from(pairs.by_column[:, cluster], pairs.by_column, 0, pairs.metric, distances)
+    sizes = pairs.first_sizes
+    own = sizes[cluster] if len(sizes) else 1.0
+    for point in range(len(sizes)):
+        distances[point] *= own * sizes[point]
     return caught_up(pairs.reaches, distances, 0)
