@@ -49,21 +49,17 @@ class Intervals(BaseModel):
     cuts: list[float]
     labels: list[str]
 
-    def locate(self, values: Floats) -> Ints:
-        """Values beyond those seen in fitting fall into the end intervals, and NaN in the last."""
-        if len(self.cuts) > FEW_CUTS:
-            return np.searchsorted(self.cuts, values, side="right")
-        above = np.greater.outer(self.cuts, values).sum(axis=0, dtype=np.int8)
-        places: Ints = np.subtract(len(self.cuts), above, dtype=np.int64)
-        return places
+    def locate(self, values: Floats) -> NDArray[np.int16]:
+        """Values beyond those seen in fitting fall into the end intervals; NaN gives −1."""
+        return locate_each([self], values[None]).ravel()
 
 
 def locate_each(intervals: list[Intervals], values: Floats) -> NDArray[np.int16]:
-    """As `locate`, with a row of `values` for each, and with −1 for NaN."""
+    """As `locate`, with a row of `values` for each."""
     places = np.zeros(values.shape, np.int16)
     if max(len(own.cuts) for own in intervals) > FEW_CUTS:
         for own, cells, row in zip(intervals, values, places, strict=True):
-            row[:] = own.locate(cells)
+            row[:] = np.searchsorted(own.cuts, cells, side="right")
     else:
         for cuts in zip_longest(*(own.cuts for own in intervals), fillvalue=np.nan):
             places += values >= np.array(cuts)[:, None]

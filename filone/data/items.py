@@ -119,7 +119,7 @@ def _classes(table: pa.Table, target: str, binning: Binning) -> tuple[Intervals 
         bins = Bins(count=bins.count, edges=bins.edges) if bins.method == "entropy" else bins
         is_measured = target in binning.columns or _has_more(known, MOST_CLASSES)
         if is_measured and (found := _intervals(known, bins, None)):
-            return found, locate_each([found], values)[0].astype(np.int64)
+            return found, found.locate(values[0]).astype(np.int64)
     return None, class_codes(cells)
 
 
