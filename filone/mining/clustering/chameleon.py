@@ -6,7 +6,7 @@ from pydantic import Field
 
 from filone.data.points import POINTS, Points
 from filone.mining.algorithm import Facts, Source, check_memory
-from filone.mining.clustering.methods.sampling import FEW_COLUMNS
+from filone.mining.clustering.methods.sampling import has_many_columns
 from filone.mining.clustering.params import Clusterer, CountedParams, clustering_algorithm
 from filone.mining.context import Context
 
@@ -57,7 +57,7 @@ class ChameleonParams(CountedParams):
     )
 
     def most_rows(self, columns: int, k: int) -> int:
-        usual = WIDE_SAMPLE if columns > FEW_COLUMNS else SAMPLE
+        usual = WIDE_SAMPLE if has_many_columns(columns) else SAMPLE
         return max(self.sample_size or usual, PART_ROWS * k)
 
     def check(self, facts: Facts) -> None:

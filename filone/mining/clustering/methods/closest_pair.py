@@ -55,15 +55,14 @@ def _to_others(boxes: Boxes, point: Floats, owner: int) -> Floats:
 @kernel
 def _closest(others: Floats, own: Floats, frame: Frame) -> tuple[int, float]:
     count = len(others)
-    bounds, gaps = (
-        Bounds(np.empty(count, np.int32), np.empty(count), np.empty(count)),
-        np.empty(count),
-    )
+    bounds = Bounds(np.empty(count, np.int32), np.empty(count), np.empty(count))
+    gaps = np.empty(count)
     rough, rough_own = screening_copy(others, frame), screening_copy(own, frame)
     measure(others, rough, np.arange(count, dtype=np.int32), own, rough_own, frame, bounds)
     for row in range(count):
         gaps[row] = squared_distance(others, row, own, bounds.labels[row])
-    return first_least(gaps), gaps[first_least(gaps)]
+    found = first_least(gaps)
+    return found, gaps[found]
 
 
 @kernel

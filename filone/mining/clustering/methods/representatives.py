@@ -37,7 +37,7 @@ CLEAN = 0.05  # over √rows: a cost of cutting that leaves nothing to gain by o
 
 
 def cure(data: Points, k: int, params: "CureParams", context: Context) -> Clustering:
-    is_wide = has_many_columns(data.values)
+    is_wide = has_many_columns(data.values.shape[1])
     most = params.sample_size or (WIDE_SAMPLE if is_wide else SAMPLE)
     rows = sample_rows(len(data), max(most, ROWS_PER_CLUSTER * k), context)
     points = data.values[rows]

@@ -8,8 +8,8 @@ from filone.mining.context import Context
 FEW_COLUMNS = 10  # in more, a search for near points may have to measure to all
 
 
-def has_many_columns(points: Floats) -> bool:
-    return bool(points.shape[1] > FEW_COLUMNS)
+def has_many_columns(columns: int) -> bool:
+    return columns > FEW_COLUMNS
 
 
 def sample_rows(rows: int, most: int, context: Context) -> Ints:
